@@ -39,7 +39,7 @@ recover_data.lambdastar <- function(object, ...) {
 
 # emmeans reads the response's transformation from the call's first argument.
 emmeans_call <- function(fit) {
-  needs <- c("a linear predictor", "one linear predictor a row", "a smooth penalty")
+  needs <- c("linear", "one_output", "smooth")
   check_request(fit$problem, "emmeans", needs)
   formula <- formula(fit)
   if (length(formula) == 3 && inherits(fit$problem$loss, "lambdastar_cox")) formula[[2]] <- NULL
@@ -89,7 +89,7 @@ get_coef.lambdastar <- function(model, ...) {
 set_coef.lambdastar <- function(model, coefs, ...) {
   predictor <- model$problem$model
   # Linear predictors work from the coefficients, and the others may use theta.
-  if (lacks_trait(predictor, "a linear predictor")) {
+  if (lacks_capability(predictor, "linear")) {
     change <- coefs - as.vector(model$coefficients)
     model$theta <- model$theta + as.vector(model_map_inverse(predictor) %*% change)
   }

@@ -31,7 +31,7 @@
 estfun.lambdastar <- function(x, ...) {
   fit <- upgrade_fit(x, "x")
   problem <- fit$problem
-  check_request(problem, "a matrix of scores", "a smooth penalty")
+  check_request(problem, "a matrix of scores", "smooth")
   check_entries(row_count(problem), length(fit$coefficients))
   scores <- -coefficient_scores(fit)
   for_each_row(fit, fit$eta, function(rows, eta) {
@@ -41,14 +41,14 @@ estfun.lambdastar <- function(x, ...) {
 
 # What makes a row's score a residual times its line of the design.
 residual_form <- c(
-  "a linear predictor", "one linear predictor a row", "a loss that sums over rows",
-  "a penalty apart from the data"
+  "linear", "one_output", "row_sum",
+  "fixed_penalty"
 )
 
 # vcovHC() divides scores by the design, so where it applies they are exact multiples.
 coefficient_scores <- function(fit) {
   problem <- fit$problem
-  if (any(vapply(problem_parts(problem), lacks_trait, NA, residual_form))) {
+  if (any(vapply(problem_parts(problem), lacks_capability, NA, residual_form))) {
     # Tasks that share have parameters that their coefficients do not determine.
     if (!is.null(problem$model[["shape"]])) fit$problem$model <- with_shape(problem$model, NULL)
     return(crossprod(row_scores(fit), model_map_inverse(fit$problem$model)))
@@ -73,6 +73,6 @@ bread.lambdastar <- function(x, ...) {
 
 #' @exportS3Method sandwich::vcovHC
 vcovHC.lambdastar <- function(x, ...) {
-  check_request(upgrade_fit(x, "x")$problem, "vcovHC()", c(residual_form, "a dense design"))
+  check_request(upgrade_fit(x, "x")$problem, "vcovHC()", c(residual_form, "dense"))
   NextMethod()
 }

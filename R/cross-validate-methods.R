@@ -25,7 +25,7 @@ print.lambdastar_cv <- function(x, digits = 4, ...) {
   number <- number_format(digits)
   metrics <- x$metrics[-1]
   comparable <- is.finite(x$fit$loo_loss) &&
-    !lacks_trait(x$fit$problem$loss, "a loss that sums over rows")
+    !lacks_capability(x$fit$problem$loss, "row_sum")
   lines <- c(
     Model = describe_model(x$fit$problem),
     Folds = paste0(length(x$fold_loss), ", over ", counted(nobs(x$fit), "row")),

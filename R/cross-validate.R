@@ -94,7 +94,7 @@ hold_out <- function(fit, at) {
 held_out_loss <- function(trained, held, all) {
   loss <- trained$problem$loss
   total <- function(rows) summed_loss(loss, rows, row_eta(trained, rows))
-  if (lacks_trait(loss, "a loss that sums over rows")) {
+  if (lacks_capability(loss, "row_sum")) {
     total(all) - total(trained$problem)
   } else {
     total(held)

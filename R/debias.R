@@ -77,7 +77,7 @@ unpenalized_problem <- function(object, argument) {
 
 #' @export
 apply_rule.lambdastar_debiased <- function(rule, problem) {
-  check_request(problem, "debias()", "the asymptotic theory")
+  check_request(problem, "debias()", "theory")
   theta <- if (rule$method == "firth") firth_theta(problem) else corrected_theta(problem, rule)
   fit <- fit_at(problem, theta)
   fit$chosen_by <- paste0(
@@ -102,7 +102,7 @@ moments_if_any <- function(population) {
 }
 
 firth_theta <- function(problem) {
-  check_request(problem, "Firth's method", "a distribution for the response")
+  check_request(problem, "Firth's method", "distribution")
   start <- model_start(problem$model, problem)
   m <- length(start)
   fixed <- !inherits(problem$loss, "lambdastar_family") || has_fixed_dispersion(problem$loss)

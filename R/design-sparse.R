@@ -62,9 +62,9 @@ part_label.lambdastar_sparse <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_sparse <- function(part) {
-  factored <- c("a marginal likelihood", "a Hessian with no penalty in it", "the asymptotic theory")
-  list(lacks = c("a dense design", if (part$large) factored))
+part_capabilities.lambdastar_sparse <- function(part) {
+  factored <- c("evidence", "unpenalized_hessian", "theory")
+  list(lacks = c("dense", if (part$large) factored))
 }
 
 #' @export

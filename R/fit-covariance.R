@@ -115,7 +115,7 @@ eta_errors <- function(fit, rows, eta) {
 }
 
 check_has_errors <- function(fit) {
-  check_request(fit$problem, "a standard error", "a smooth penalty")
+  check_request(fit$problem, "a standard error", "smooth")
   if (residual_df(fit) < 1e-8) {
     abort("no_fit", "The fit interpolates its data, so it has no standard errors.")
   }
@@ -163,7 +163,7 @@ row_scores <- function(fit) {
 }
 
 # Whether the penalty is a mean over the fitted rows, and so is as noisy as they are.
-shares_rows <- function(problem) lacks_trait(problem$penalty, "a penalty apart from the data")
+shares_rows <- function(problem) lacks_capability(problem$penalty, "fixed_penalty")
 
 # Each row's gradient in such a penalty, as columns; 0 for any other.
 penalty_scores <- function(fit) {

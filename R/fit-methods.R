@@ -138,7 +138,7 @@ model.frame.lambdastar <- function(formula, ...) {
 #' @export
 model.matrix.lambdastar <- function(object, data = NULL, ...) {
   problem <- upgrade_fit(object)$problem
-  check_request(problem, "model.matrix()", "a design matrix")
+  check_request(problem, "model.matrix()", "design_matrix")
   x <- if (is.null(data)) {
     with_weightless(problem$x, problem$weightless$x, problem$weightless$at)
   } else {

@@ -37,7 +37,7 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
     if (!is.null(task)) bad_input("task", "is for new rows, so it needs `newdata`.")
     function(value) for_each_row(fit, fit$eta, value)
   } else {
-    if (!is.null(task) && lacks_trait(fit$problem$model, "tasks")) {
+    if (!is.null(task) && lacks_capability(fit$problem$model, "tasks")) {
       bad_input("task", "is for fits that have tasks.")
     }
     rows <- new_data_rows(fit, newdata, list(offset = offset, task = task))

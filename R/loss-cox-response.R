@@ -89,7 +89,7 @@ drop_main_effects <- function(terms, variables) {
 }
 
 # Numbers the times of events, one stratum after another, and places each row among
-# them: see src/loss_risk_sets.h. Also gives each of those times and its stratum.
+# them: see src/model/loss_risk_sets.h. Also gives each of those times and its stratum.
 event_stays <- function(y) {
   fails <- y[, "status"] == 1
   grid <- sort.int(unique(y[fails, "stop"]), method = "quick")

@@ -57,17 +57,17 @@ part_label.lambdastar_cox <- function(part) "Cox's model"
 named_family.lambdastar_cox <- function(asked) new_part("cox", "loss")
 
 #' @export
-part_traits.lambdastar_cox <- function(part) {
+part_capabilities.lambdastar_cox <- function(part) {
   list(
-    needs = "a linear predictor",
-    lacks = c("a loss that sums over rows", "a distribution for the response")
+    needs = "linear",
+    lacks = c("row_sum", "distribution")
   )
 }
 
 #' @export
 part_plan.lambdastar_cox <- function(part, plan, problem) {
   if (!is.null(problem[["cluster"]])) {
-    check_request(problem, "clusters in Cox's model", "a dense design")
+    check_request(problem, "clusters in Cox's model", "dense")
   }
   replace(plan, "leave_out", "cox")
 }

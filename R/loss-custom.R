@@ -47,8 +47,8 @@ loss_custom <- function(value, gradient = NULL, hessian = NULL, third = NULL) {
 part_label.lambdastar_custom_loss <- function(part) "a custom loss"
 
 #' @export
-part_traits.lambdastar_custom_loss <- function(part) {
-  list(lacks = "a distribution for the response")
+part_capabilities.lambdastar_custom_loss <- function(part) {
+  list(lacks = "distribution")
 }
 
 #' @export

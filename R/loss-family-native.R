@@ -69,7 +69,7 @@ family_slope <- function(family, y, eta) {
   (mu - y) * family$mu.eta(eta) / family$variance(mu)
 }
 
-# The function that src/r_loss_callback.c calls.
+# The function that src/r/loss_callback.c calls.
 family_derivatives <- function(family, y) {
   function(eta, order) {
     if (anyNA(eta) || !is_valid_eta(family, eta)) {

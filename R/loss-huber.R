@@ -46,8 +46,8 @@ part_label.lambdastar_huber <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_huber <- function(part) {
-  list(lacks = c("a distribution for the response", "a marginal likelihood"))
+part_capabilities.lambdastar_huber <- function(part) {
+  list(lacks = c("distribution", "evidence"))
 }
 
 #' @export
@@ -78,12 +78,12 @@ estimate_scale <- function(problem) {
   own_penalty <- problem$penalty
   problem <- prepare_problem(problem, default_penalty(problem$model))
   is_roomy <- row_count(problem) >= 5 * length(model_start(problem$model, problem)) &&
-    !lacks_trait(problem$model, "a Hessian with no penalty in it")
+    !lacks_capability(problem$model, "unpenalized_hessian")
   if (is_roomy) {
     settle_scale(problem, \(p) given_fit(p$penalty, p, 0)$eta, 1e-4, 40)
   } else {
     # A ridge would take a sparse signal for noise.
-    is_sparse_fit <- lacks_trait(own_penalty, "a smooth penalty")
+    is_sparse_fit <- lacks_capability(own_penalty, "smooth")
     if (is_sparse_fit) problem <- prepare_problem(problem, own_penalty)
     settle_scale(problem, \(p) tuned_fit(p$penalty, p, "loo")$loo_eta, 0.05, 8)
   }

@@ -43,7 +43,7 @@ part_label.lambdastar_multinomial <- function(part) "the multinomial family"
 named_family.lambdastar_multinomial <- function(asked) new_part("multinomial", "loss")
 
 #' @export
-part_traits.lambdastar_multinomial <- function(part) list(lacks = "one linear predictor a row")
+part_capabilities.lambdastar_multinomial <- function(part) list(lacks = "one_output")
 
 #' @export
 part_plan.lambdastar_multinomial <- function(part, plan, problem) {
@@ -87,7 +87,7 @@ class_counts <- function(rows) {
 #' @export
 adapt_problem.lambdastar_multinomial <- function(loss, problem) {
   count <- length(loss$classes)
-  kinked <- lacks_trait(problem$penalty, "a smooth penalty")
+  kinked <- lacks_capability(problem$penalty, "smooth")
   basis <- if (kinked) diag(count) else helmert_basis(count)
   dimnames(basis) <- list(loss$classes, NULL)
   problem$loss$basis <- basis

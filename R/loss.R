@@ -50,7 +50,7 @@ loss_offset <- function(loss, offset) UseMethod("loss_offset")
 #' @export
 loss_offset.default <- function(loss, offset) offset
 
-# The list that the loss's reader in src/r_parts_loss.c takes, for rows with `y` and
+# The list that the loss's reader in src/r/parts_loss.c takes, for rows with `y` and
 # `weights`. Build it with new_loss_spec().
 loss_spec <- function(loss, rows) UseMethod("loss_spec")
 

@@ -65,12 +65,12 @@ model_custom <- function(loss, gradient = NULL, start) {
 part_label.lambdastar_custom_model <- function(part) "a custom model"
 
 #' @export
-part_traits.lambdastar_custom_model <- function(part) {
+part_capabilities.lambdastar_custom_model <- function(part) {
   list(
-    needs = "single rows to leave out",
+    needs = "single_rows",
     lacks = c(
-      "a linear predictor", "one linear predictor a row", "a design matrix", "tasks",
-      "a distribution for the response"
+      "linear", "one_output", "design_matrix", "tasks",
+      "distribution"
     )
   )
 }

@@ -4,7 +4,7 @@
 part_label.lambdastar_linear <- function(part) "a linear predictor"
 
 #' @export
-part_traits.lambdastar_linear <- function(part) list(lacks = "tasks")
+part_capabilities.lambdastar_linear <- function(part) list(lacks = "tasks")
 
 #' @export
 prepare_model.lambdastar_linear <- function(model, problem) {
@@ -34,7 +34,7 @@ model_start.lambdastar_linear <- function(model, problem) {
 
 # With no intercept, the coefficients that come closest to giving eta = 1.
 constant_combination <- function(model, problem) {
-  check_request(problem, "this link with no intercept", "a dense design")
+  check_request(problem, "this link with no intercept", "dense")
   x <- t(to_internal_dual(model$coordinates, t(problem$x)))
   fitted <- lm.fit(x, rep(1, nrow(x)))$coefficients
   unname(replace(fitted, is.na(fitted), 0))

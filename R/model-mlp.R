@@ -87,17 +87,17 @@ part_label.lambdastar_mlp <- function(part) {
 
 # Without decay the weights are not identified, which the theory relies on.
 #' @export
-part_traits.lambdastar_mlp <- function(part) {
+part_capabilities.lambdastar_mlp <- function(part) {
   list(
-    needs = c("a dense design", "a loss that sums over rows"),
+    needs = c("dense", "row_sum"),
     lacks = c(
-      "a linear predictor", "the asymptotic theory", "a Hessian with no penalty in it",
-      "a marginal likelihood", "tasks"
+      "linear", "theory", "unpenalized_hessian",
+      "evidence", "tasks"
     )
   )
 }
 
-# Adds the `units` of every layer, and the `gain` of src/predictor_mlp.c.
+# Adds the `units` of every layer, and the `gain` of src/model/predictor_mlp.c.
 #' @export
 prepare_model.lambdastar_mlp <- function(model, problem) {
   if (!problem$intercept) bad_input("intercept", "must be TRUE: a network's units have biases.")

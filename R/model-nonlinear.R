@@ -40,10 +40,10 @@ model_nonlinear <- function(start) {
 part_label.lambdastar_nonlinear <- function(part) "a nonlinear predictor"
 
 #' @export
-part_traits.lambdastar_nonlinear <- function(part) {
+part_capabilities.lambdastar_nonlinear <- function(part) {
   list(
-    needs = c("one linear predictor a row", "a loss that sums over rows"),
-    lacks = c("a linear predictor", "a design matrix", "tasks")
+    needs = c("one_output", "row_sum"),
+    lacks = c("linear", "design_matrix", "tasks")
   )
 }
 

@@ -1,7 +1,7 @@
 # A linear predictor for each task, on coordinates that all tasks share.
 #
 # The model is `wide` if its tasks are the columns of a matrix response. Its
-# `layout` of theta is that of src/predictor_tasks.h: whether the tasks have `own` slopes,
+# `layout` of theta is that of src/model/predictor_tasks.h: whether the tasks have `own` slopes,
 # and the `axes` along which they share. A `shape` (task-shape.R) sets it.
 
 with_tasks <- function(model, loss, rows) {
@@ -22,13 +22,13 @@ part_label.lambdastar_multitask <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_multitask <- function(part) {
+part_capabilities.lambdastar_multitask <- function(part) {
   list(
     needs = c(
-      "one linear predictor a row", "a loss that sums over rows", "a dense design",
-      if (part$wide) "single rows to leave out"
+      "one_output", "row_sum", "dense",
+      if (part$wide) "single_rows"
     ),
-    lacks = "one linear predictor a row"
+    lacks = "one_output"
   )
 }
 
@@ -114,7 +114,7 @@ part_plan.lambdastar_multitask <- function(part, plan, problem) {
   utils::modifyList(plan, task_form(part, spec))
 }
 
-# The cheapest of the forms in src/curvature_tasks.h that suit the problem.
+# The cheapest of the forms in src/solve/curvature_tasks.h that suit the problem.
 task_form <- function(model, spec) {
   d <- as.double(slope_count(model))
   n <- length(spec$loss$w)

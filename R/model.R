@@ -52,7 +52,7 @@ is_centred <- function(model, problem) UseMethod("is_centred")
 #' @export
 is_centred.default <- function(model, problem) problem$intercept
 
-# The list that the model's reader in src/r_parts_predictor.c takes.
+# The list that the model's reader in src/r/parts_predictor.c takes.
 predictor_spec <- function(model, problem) UseMethod("predictor_spec")
 
 # The rows as the loss is to see them.

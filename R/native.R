@@ -55,19 +55,19 @@ native_theory <- function(spec, theta, probability, goal, noise = FALSE) {
   )))
 }
 
-# The `theta` that solves the adjusted score; src/r_entry_debias.c describes `moments`.
+# The `theta` that solves the adjusted score; src/r/entry_debias.c describes `moments`.
 native_debias <- function(spec, moments) {
   with_status(.Call(C_debias, spec, list(moments = moments)))
 }
 
 # A predictor's `eta`, and if asked its `jacobian`. Given `v`, `l1` and `l2`, also
-# the products `push`, `pull` and `hessian_times` of src/predictor.h.
+# the products `push`, `pull` and `hessian_times` of src/model/predictor.h.
 native_predictor <- function(predictor_spec, theta, jacobian = FALSE, ...) {
   .Call(C_predictor, predictor_spec, list(theta = theta, jacobian = jacobian, ...))
 }
 
 # Fits tasks at `lambda`, or at a typical strength if it is NULL. Gives Theta'Theta
-# as `squares`, the `spread` of src/curvature_tasks.h, the `objective`, and the
+# as `squares`, the `spread` of src/solve/curvature_tasks.h, the `objective`, and the
 # `price` that the marginal likelihood adds to it.
 native_task_moment <- function(spec, lambda) {
   with_status(.Call(C_task_moment, spec, list(lambda = lambda)))

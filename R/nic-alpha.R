@@ -152,7 +152,7 @@ criterion_label <- function(criterion, problem) {
 }
 
 criterion_needs <- list(
-  bias = "a Hessian with no penalty in it", reml = "a marginal likelihood"
+  bias = "unpenalized_hessian", reml = "evidence"
 )
 
 #' @export

@@ -42,7 +42,7 @@ penalty_custom <- function(value, gradient = NULL, hessian = NULL) {
 part_label.lambdastar_custom_penalty <- function(part) "a custom penalty"
 
 #' @export
-part_traits.lambdastar_custom_penalty <- function(part) list(lacks = "a marginal likelihood")
+part_capabilities.lambdastar_custom_penalty <- function(part) list(lacks = "evidence")
 
 #' @export
 penalty_specs.lambdastar_custom_penalty <- function(penalty, problem) {

@@ -10,7 +10,7 @@ model_penalty.lambdastar_mlp <- function(model, penalty) {
     is.null(penalty[["groups"]])
   if (!plain) {
     label <- if (inherits(penalty, "lambdastar_ridge")) "a ridge's target or groups"
-    check_support(list(new_request(label %||% part_label(penalty), "a linear predictor"), model))
+    check_support(list(new_request(label %||% part_label(penalty), "linear"), model))
   }
   if (any(penalty$factor == 0)) {
     bad_input("factor", "must be positive for a network: weights with no decay grow without bound.")

@@ -50,12 +50,12 @@ penalty_entropy <- function(unlabelled) {
 part_label.lambdastar_entropy <- function(part) "an entropy penalty"
 
 #' @export
-part_traits.lambdastar_entropy <- function(part) {
+part_capabilities.lambdastar_entropy <- function(part) {
   list(
     needs = c(
-      "rows of data", "a linear predictor", "one linear predictor a row", "a dense design"
+      "rows", "linear", "one_output", "dense"
     ),
-    lacks = "a marginal likelihood"
+    lacks = "evidence"
   )
 }
 

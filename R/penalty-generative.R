@@ -62,13 +62,13 @@ part_label.lambdastar_generative <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_generative <- function(part) {
+part_capabilities.lambdastar_generative <- function(part) {
   list(
     needs = c(
-      "rows of data", "a linear predictor", "one linear predictor a row", "a dense design",
-      "a loss that sums over rows", "single rows to leave out"
+      "rows", "linear", "one_output", "dense",
+      "row_sum", "single_rows"
     ),
-    lacks = c("a marginal likelihood", "a penalty apart from the data")
+    lacks = c("evidence", "fixed_penalty")
   )
 }
 

@@ -72,10 +72,10 @@ part_label.lambdastar_lasso <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_lasso <- function(part) {
+part_capabilities.lambdastar_lasso <- function(part) {
   list(
-    needs = "a linear predictor",
-    lacks = c("a smooth penalty", "a marginal likelihood", "a Hessian with no penalty in it")
+    needs = "linear",
+    lacks = c("smooth", "evidence", "unpenalized_hessian")
   )
 }
 

@@ -62,7 +62,7 @@ penalty_list <- function(penalties) {
   if (length(members) == 1) {
     return(members[[1]])
   }
-  holder <- new_request("a list of penalties", needs = "a smooth penalty", lacks = "tasks")
+  holder <- new_request("a list of penalties", needs = "smooth", lacks = "tasks")
   for (member in members) check_support(list(holder, member))
   new_part("list", "penalty", members = members)
 }
@@ -87,8 +87,8 @@ part_label.lambdastar_list <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_list <- function(part) {
-  traits <- lapply(unname(part$members), \(member) part_traits(member))
+part_capabilities.lambdastar_list <- function(part) {
+  traits <- lapply(unname(part$members), \(member) part_capabilities(member))
   lapply(c(needs = "needs", lacks = "lacks"), \(side) unlist(lapply(traits, `[[`, side)))
 }
 

@@ -62,8 +62,8 @@ quadratic_axes <- function(matrix) {
 part_label.lambdastar_quadratic <- function(part) "a quadratic penalty"
 
 #' @export
-part_traits.lambdastar_quadratic <- function(part) {
-  list(needs = c("a linear predictor", "a dense design"))
+part_capabilities.lambdastar_quadratic <- function(part) {
+  list(needs = c("linear", "dense"))
 }
 
 #' @export

@@ -77,8 +77,8 @@ part_label.lambdastar_ridge <- function(part) {
 
 # A target shared by all classes would cancel out of their probabilities.
 #' @export
-part_traits.lambdastar_ridge <- function(part) {
-  list(needs = if (any(part$target != 0)) "one linear predictor a row")
+part_capabilities.lambdastar_ridge <- function(part) {
+  list(needs = if (any(part$target != 0)) "one_output")
 }
 
 #' @export

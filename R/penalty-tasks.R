@@ -93,7 +93,7 @@ part_label.lambdastar_tasks <- function(part) {
 }
 
 #' @export
-part_traits.lambdastar_tasks <- function(part) list(needs = "tasks")
+part_capabilities.lambdastar_tasks <- function(part) list(needs = "tasks")
 
 #' @export
 penalty_coding.lambdastar_tasks <- function(penalty, blueprint) "orthonormal"

@@ -9,7 +9,7 @@ read_penalty <- function(penalty) {
   penalty
 }
 
-# For each strength, the list that its reader in src/r_parts_penalty.c takes, in the
+# For each strength, the list that its reader in src/r/parts_penalty.c takes, in the
 # model's internal coordinates. Several are named.
 penalty_specs <- function(penalty, problem) UseMethod("penalty_specs")
 

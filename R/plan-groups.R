@@ -1,5 +1,5 @@
 # Ridges on separate columns can each be rotated onto their own principal axes
-# (src/engine_rotation.h), which shrinks a wide group to n columns whatever the loss.
+# (src/solve/rotation.h), which shrinks a wide group to n columns whatever the loss.
 plan_group_rotation <- function(plan, problem) {
   spec <- problem$spec
   ridges <- spec$penalties

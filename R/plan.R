@@ -27,7 +27,7 @@ plan_bfgs <- function(plan) {
   plan
 }
 
-# A forecast (src/tuner_forecast.h) needs a convex objective that is nearly
+# A forecast (src/tune/tuner_forecast.h) needs a convex objective that is nearly
 # quadratic, and enough rows to make the criterion smooth.
 suits_forecasts <- function(plan, problem) {
   spec <- problem$spec
@@ -86,7 +86,7 @@ strength_tension <- function(problem, count) {
 # Whether H is X' diag(l2) X plus the penalties', and rows are left out singly.
 is_plain_glm <- function(plan, problem) {
   problem$spec$predictor$kind == "linear" && plan$leave_out == "rows" &&
-    plan$curvature == "dense" && !lacks_trait(problem$loss, "a loss that sums over rows")
+    plan$curvature == "dense" && !lacks_capability(problem$loss, "row_sum")
 }
 
 plan_wide <- function(plan, spec, n) {

@@ -79,7 +79,7 @@ with_pilot <- function(rule, code) {
 }
 
 plugin_strengths <- function(problem, spec, rule) {
-  check_request(problem, "the plugin", "the asymptotic theory")
+  check_request(problem, "the plugin", "theory")
   pilot <- fit_pilot(problem, spec, interpolating = !is.null(rule$sigma))
   population <- if (is.null(rule$sigma)) {
     sample_population(problem, pilot$theta)

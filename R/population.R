@@ -27,7 +27,7 @@ sample_population <- function(problem, theta) {
 }
 
 model_population <- function(problem, theta, eta, dispersion) {
-  check_request(problem, "the model's moments", "a distribution for the response")
+  check_request(problem, "the model's moments", "distribution")
   list(
     problem = loss_population(problem$loss, problem, eta, dispersion),
     theta = theta
@@ -52,12 +52,12 @@ source_population <- function(source, penalty = NULL) {
   if (!is.null(source$variance)) {
     problem$penalty <- read_penalty(penalty)
     check_support(list(
-      problem$penalty, problem$model, new_request("normal means", lacks = "rows of data")
+      problem$penalty, problem$model, new_request("normal means", lacks = "rows")
     ))
     return(list(problem = problem, theta = c(source$beta), variance = source$variance))
   }
   problem <- within_memory(prepare_problem(problem, penalty))
-  check_request(problem, "this function", "the asymptotic theory")
+  check_request(problem, "this function", "theory")
   if (is.null(source$beta)) {
     sample_population(problem, within_memory(fit_pilot(problem, problem_spec(problem)))$theta)
   } else {

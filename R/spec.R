@@ -1,4 +1,4 @@
-# A problem as the C core reads it (src/r_parts.h).
+# A problem as the C core reads it (src/r/parts.h).
 
 problem_spec <- function(problem, start = model_start(problem$model, problem)) {
   spec <- list(

@@ -47,8 +47,8 @@ part_label.lambdastar_clusters <- function(part) "leave-one-cluster-out"
 
 # The theory and the marginal likelihood take rows to be independent.
 #' @export
-part_traits.lambdastar_clusters <- function(part) {
-  list(lacks = c("single rows to leave out", "the asymptotic theory", "a marginal likelihood"))
+part_capabilities.lambdastar_clusters <- function(part) {
+  list(lacks = c("single_rows", "theory", "evidence"))
 }
 
 #' @export

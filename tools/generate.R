@@ -2,19 +2,18 @@
 # Run from the package's root: Rscript tools/generate.R
 
 make_list <- function(name, files) {
-  lines <- strwrap(paste(sort(files, method = "radix"), collapse = " "), 74)
-  paste(c(paste(name, "="), lines), collapse = " \\\n  ")
+  paste(c(paste(name, "="), sort(files, method = "radix")), collapse = " \\\n  ")
 }
 
 writeLines(c(
   "# Written by tools/generate.R.",
-  "PKG_CPPFLAGS = -DR_NO_REMAP -DSTRICT_R_HEADERS -DUSE_FC_LEN_T",
+  "PKG_CPPFLAGS = -I. -DR_NO_REMAP -DSTRICT_R_HEADERS -DUSE_FC_LEN_T",
   "PKG_CFLAGS = $(C_VISIBILITY)",
   "PKG_LIBS = $(LAPACK_LIBS) $(BLAS_LIBS) $(FLIBS)",
   "",
-  make_list("OBJECTS", sub("c$", "o", list.files("src", "[.]c$"))),
+  make_list("OBJECTS", sub("c$", "o", list.files("src", "[.]c$", recursive = TRUE))),
   "",
-  make_list("HEADERS", list.files("src", "[.]h$")),
+  make_list("HEADERS", list.files("src", "[.]h$", recursive = TRUE)),
   "",
   "all: $(SHLIB)",
   "",

@@ -7,15 +7,15 @@ set -euo pipefail
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 copy=$scratch/lambdastar
-mkdir -p "$copy/src" "$scratch/library"
-cp -r DESCRIPTION NAMESPACE R inst "$copy"
-cp src/*.[ch] src/Makevars "$copy/src"
-cp tools/sanitize/r_runtime.c "$copy/src"
+mkdir -p "$copy" "$scratch/library"
+cp -r DESCRIPTION NAMESPACE R inst src "$copy"
+rm -f "$copy"/src/*/*.o "$copy"/src/*.so
+cp tools/sanitize/runtime.c "$copy/src/r"
 cp tools/sanitize/call.R "$copy/R"
 # Small test problems then take the paths by which long jobs are halved.
-sed -i "s/LONGEST_CALL = 1e9/LONGEST_CALL = 2e5/" "$copy/src/linalg_blas.c"
-sed -i 's/{NULL, NULL, 0},/ENTRY(scratch), &/' "$copy/src/r_init.c"
-echo 'SEXP ls_entry_scratch(SEXP mark, SEXP unused);' >>"$copy/src/r_entry.h"
+sed -i "s/LONGEST_CALL = 1e9/LONGEST_CALL = 2e5/" "$copy/src/linalg/blas.c"
+sed -i 's/{NULL, NULL, 0},/ENTRY(scratch), &/' "$copy/src/r/init.c"
+echo 'SEXP ls_entry_scratch(SEXP mark, SEXP unused);' >>"$copy/src/r/entry.h"
 
 export R_MAKEVARS_USER=$scratch/Makevars
 cat >"$R_MAKEVARS_USER" <<'END'

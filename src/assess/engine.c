@@ -1,0 +1,75 @@
+#include "assess/engine.h"
+
+/* A dense penalty cannot pin coordinates. This far beyond the data's curvature
+   it leaves about 1e-10 of the fit, and the data still has six digits in H. */
+static const double OVERWHELMING = 1e10;
+
+ls_reach ls_engine_reach(const ls_engine *self, const double *proportions) {
+  const ls_problem *problem = self->problem;
+  const int m = problem->predictor->m;
+  const void *mark = ls_scratch_mark();
+  double *sum = ls_zeros((size_t)m);
+  double *one = ls_doubles((size_t)m);
+  for (int a = 0; a < problem->penalties.count; a++) {
+    if (proportions[a] == 0.0 || isinf(proportions[a])) continue;
+    ls_penalty *penalty = problem->penalties.each[a];
+    if (penalty->typical == NULL) ls_penalty_diagonal(penalty, problem->start, one);
+    const double *size = penalty->typical ? penalty->typical : one;
+    for (int j = 0; j < m; j++) sum[j] += fabs(proportions[a] * size[j]);
+  }
+  ls_reach reach = {0.0, INFINITY, 0.0};
+  for (int j = 0; j < m; j++) {
+    const double ratio = sum[j] > 0.0 ? fabs(self->information[j]) / sum[j] : 0.0;
+    reach.highest += ratio;
+    if (ratio > 0.0 && ratio < reach.lowest) reach.lowest = ratio;
+  }
+  /* The oracle's strength when the signal and the noise are equally large. */
+  reach.typical = reach.highest / problem->predictor->n;
+  ls_scratch_release(mark);
+  return reach;
+}
+
+static void find_ceilings(ls_engine *self) {
+  const ls_penalties set = self->problem->penalties;
+  double *alone = ls_zeros((size_t)set.count);
+  for (int a = 0; a < set.count; a++) {
+    alone[a] = 1.0;
+    self->ceiling[a] =
+        set.each[a]->diagonal ? INFINITY : OVERWHELMING * ls_engine_reach(self, alone).highest;
+    alone[a] = 0.0;
+  }
+}
+
+static const double *find_information(ls_engine *self) {
+  if (self->curvature->information) return self->curvature->information;
+  ls_predictor *predictor = self->problem->predictor;
+  double *information = ls_zeros((size_t)predictor->m);
+  if (isfinite(ls_objective_value(self->problem, &self->point)))
+    predictor->squares(predictor, self->point.l2, information);
+  return information;
+}
+
+ls_engine *ls_new_engine(const ls_problem *problem, ls_curvature *curvature, ls_solver *solver,
+                         ls_leave_out *leave_out) {
+  ls_engine *self = LS_NEW(ls_engine);
+  *self = (ls_engine){.problem = problem,
+                      .curvature = curvature,
+                      .solver = solver,
+                      .leave_out = leave_out,
+                      .point = ls_new_point(problem),
+                      .ceiling = ls_doubles((size_t)problem->penalties.count)};
+  self->information = find_information(self);
+  find_ceilings(self);
+  return self;
+}
+
+void ls_engine_place(ls_engine *self, const double *lambda, const double *theta) {
+  for (int a = 0; a < self->problem->penalties.count; a++)
+    self->point.lambda[a] = fmin(lambda[a], self->ceiling[a]);
+  if (theta) ls_copy(theta, self->point.theta, (size_t)self->problem->predictor->m);
+}
+
+ls_status ls_engine_fit(ls_engine *self, const double *lambda, const double *start) {
+  ls_engine_place(self, lambda, start);
+  return self->solver->fit(self->solver, self->curvature, &self->point);
+}

@@ -1,0 +1,37 @@
+/* A problem with the machinery chosen for it, standing at one fit. */
+#ifndef LS_ENGINE_H
+#define LS_ENGINE_H
+
+#include "assess/leave_out.h"
+#include "solve/solver.h"
+
+/* Where a penalty's strength meets the curvature of the loss. */
+typedef struct {
+  double typical; /* a likely choice */
+  double lowest;  /* the weakest coordinate's curvature over its penalty */
+  double highest; /* the sum of those ratios; 0 if nothing is penalized */
+} ls_reach;
+
+typedef struct {
+  const ls_problem *problem;
+  ls_curvature *curvature;
+  ls_solver *solver;
+  ls_leave_out *leave_out;
+  ls_point point;
+  const double *information; /* the diagonal of the loss's Hessian, at the start */
+  double *ceiling;           /* per penalty, the strength that stands for Inf */
+} ls_engine;
+
+ls_engine *ls_new_engine(const ls_problem *problem, ls_curvature *curvature, ls_solver *solver,
+                         ls_leave_out *leave_out);
+
+/* For the penalties summed in these proportions. */
+ls_reach ls_engine_reach(const ls_engine *self, const double *proportions);
+
+/* Moves the point to these strengths and, unless it is NULL, this theta. */
+void ls_engine_place(ls_engine *self, const double *lambda, const double *theta);
+
+/* Fits at these strengths, from `start` or else from where the engine stands. */
+ls_status ls_engine_fit(ls_engine *self, const double *lambda, const double *start);
+
+#endif

@@ -1,0 +1,161 @@
+/* The partial likelihood of the left-out etas.
+
+   A row has no loss of its own to leave out. But freeing its eta from the model
+   takes away all that it tells, and to second order it then acts as a row of a GLM,
+   with slope l1_i, curvature A_ii and the design (A X)_i / A_ii: its own less the
+   mean of those it is compared with. So the usual step applies. Rows of a cluster
+   step together, as if they were not compared with each other. */
+#include "assess/leave_out_blocks.h"
+#include "model/loss_cox.h"
+
+/* A loss below this share of its value at eta = 0 has no curvature left to trust. */
+static const double INTERPOLATED = 1e-6;
+
+typedef struct {
+  ls_leave_out base;
+  ls_units units;
+  ls_stepper *stepper;
+  double null_loss;
+  /* The step is measured from the others at risk, and eta from all of them. This
+     is the others' share when risks are equal: a half in matched pairs. */
+  double *others;
+} cox_leave_out;
+
+/* The columns of J R, where H^-1 = R R'. A sparse J gives them one at a time. */
+typedef struct {
+  const ls_curvature *curvature;
+  ls_matrix z;    /* all of them; or room for one */
+  ls_matrix axes; /* R, if J is sparse */
+  double *theta;
+} whitened;
+
+static whitened whiten(ls_curvature *curvature) {
+  ls_predictor *predictor = curvature->problem->predictor;
+  const int count = curvature->active.count;
+  whitened out = {.curvature = curvature,
+                  .z = ls_new_matrix(predictor->n, predictor->sparse ? 1 : count)};
+  if (predictor->sparse) {
+    out.axes = ls_new_identity(count);
+    out.theta = ls_zeros((size_t)predictor->m);
+    ls_root_whiten(curvature->root, out.axes);
+    return out;
+  }
+  const int size = ls_block_rows(count);
+  for (int first = 0; first < predictor->n; first += size) {
+    const ls_span span = ls_block(first, size, predictor->n);
+    predictor->rows(predictor, span, 0, curvature->active, NULL, ls_rows(out.z, span));
+    ls_root_whiten(curvature->root, ls_rows(out.z, span));
+  }
+  return out;
+}
+
+static double *whitened_column(const whitened *in, int j) {
+  ls_predictor *predictor = in->curvature->problem->predictor;
+  const ls_index active = in->curvature->active;
+  ls_allow_interrupt();
+  if (!predictor->sparse) return ls_column(in->z, j);
+  ls_scatter(ls_column(in->axes, j), active, in->theta);
+  predictor->push(predictor, in->theta, in->z.at);
+  return in->z.at;
+}
+
+static double sum_squares(ls_units units, const double *scores) {
+  if (units.largest == 1) return ls_dot(scores, scores, units.count);
+  double squares = 0.0;
+  for (int u = 0; u < units.count; u++) {
+    const ls_index rows = ls_unit_rows(units, u);
+    double sum = 0.0;
+    for (int i = 0; i < rows.count; i++) sum += scores[rows.at[i]];
+    squares += sum * sum;
+  }
+  return squares;
+}
+
+/* Replaces z by A z, adds up each row's squares of that in `h`, and finds the trace.
+   A row's `hat` is its expected failures times its squared distance from the mean
+   at risk, summed over events. */
+static void compare_rows(const ls_cox *cox, ls_units units, const whitened *in, double *h,
+                         ls_leave_out *out) {
+  const int n = cox->base.n;
+  const int events = cox->sets.stays.failing.count;
+  double *means = ls_doubles((size_t)events);
+  double *squares = ls_zeros((size_t)events);
+  double *scores = ls_doubles((size_t)n);
+  double *x = ls_doubles((size_t)n);
+  out->trace = 0.0;
+  ls_fill(out->hat, 0.0, (size_t)n);
+  for (int j = 0; j < in->curvature->active.count; j++) {
+    double *column = whitened_column(in, j);
+    ls_copy(column, x, (size_t)n);
+    ls_cox_times(cox, x, means, column);
+    for (int e = 0; e < events; e++) squares[e] += means[e] * means[e];
+    for (int i = 0; i < n; i++) {
+      out->hat[i] += x[i] * (2.0 * column[i] - cox->at.l2[i] * x[i]);
+      h[i] += column[i] * column[i];
+    }
+    ls_copy(column, scores, (size_t)n);
+    ls_cox_scores(cox, x, means, scores);
+    out->trace += sum_squares(units, scores);
+  }
+  ls_cox_expect(cox, squares, x);
+  ls_axpy(1.0, x, out->hat, n);
+  out->edf = ls_sum(out->hat, (size_t)n);
+}
+
+/* A row that is alone at risk, or as good as alone, is compared with nothing. */
+static bool is_compared(const ls_cox *cox, const double *diagonal, int i) {
+  return diagonal[i] > 10.0 * LS_CANCELLED * cox->at.l2[i];
+}
+
+/* Given what compare_rows() left. Only clusters need z. */
+static void step_rows(cox_leave_out *self, const ls_cox *cox, const ls_point *point, ls_matrix z,
+                      double *h) {
+  const size_t n = (size_t)z.rows;
+  ls_point as_glm = *point;
+  ls_leave_out stepped = {.eta = self->base.eta, .hat = ls_doubles(n)};
+  double *per_row = ls_doubles(n);
+  as_glm.l2 = ls_doubles(n);
+  ls_cox_diagonal(cox, as_glm.l2);
+  for (int i = 0; i < z.rows; i++)
+    per_row[i] = is_compared(cox, as_glm.l2, i) ? 1.0 / as_glm.l2[i] : 0.0;
+  if (self->units.largest > 1) {
+    ls_scale_rows(z, per_row);
+    ls_step_clusters(self->stepper, &as_glm, ls_linear_predictor(z), ls_all(z.cols), NULL,
+                     &stepped);
+  } else {
+    for (size_t i = 0; i < n; i++) h[i] = h[i] * per_row[i] * per_row[i];
+    ls_step_rows(self->stepper, &as_glm, h, &stepped);
+  }
+  for (size_t i = 0; i < n; i++)
+    stepped.eta[i] = point->eta[i] + self->others[i] * (stepped.eta[i] - point->eta[i]);
+}
+
+static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *point) {
+  cox_leave_out *self = (cox_leave_out *)base;
+  const ls_loss *loss = curvature->problem->loss;
+  const void *mark = ls_scratch_mark();
+  loss->evaluate(loss, point->eta, (ls_derivatives){.l2 = base->hat});
+  const whitened design = whiten(curvature);
+  double *h = ls_zeros((size_t)loss->n);
+  compare_rows((const ls_cox *)loss, self->units, &design, h, base);
+  step_rows(self, (const ls_cox *)loss, point, design.z, h);
+  if (point->loss < INTERPOLATED * self->null_loss) ls_fill(base->eta, NAN, (size_t)loss->n);
+  base->loss = loss->evaluate(loss, base->eta, (ls_derivatives){0});
+  ls_scratch_release(mark);
+}
+
+ls_leave_out *ls_leave_out_cox(const ls_problem *problem, ls_units units) {
+  const ls_loss *loss = problem->loss;
+  const ls_cox *cox = (const ls_cox *)loss;
+  const size_t n = (size_t)loss->n;
+  cox_leave_out *self = LS_NEW(cox_leave_out);
+  *self = (cox_leave_out){.base = ls_new_leave_out(problem, assess),
+                          .units = units,
+                          .stepper = ls_new_stepper(problem, units),
+                          .others = ls_doubles(n)};
+  self->null_loss = loss->evaluate(loss, ls_zeros(n), (ls_derivatives){.l2 = self->base.hat});
+  ls_cox_diagonal(cox, self->others);
+  for (int i = 0; i < loss->n; i++)
+    self->others[i] = is_compared(cox, self->others, i) ? self->others[i] / cox->at.l2[i] : 0.0;
+  return &self->base;
+}

@@ -1,0 +1,251 @@
+/* The one file that calls BLAS and LAPACK. Neither can be interrupted, so long
+   jobs are halved until each call is short. */
+#include "linalg/linalg.h"
+
+#include <R_ext/BLAS.h>
+#include <R_ext/Lapack.h>
+#include <math.h>
+
+static const int ONE = 1;
+static const double UNIT = 1.0;
+/* In flops. The reference BLAS takes a fraction of a second over the longest call. */
+static const double LONGEST_CALL = 1e9;
+static const double NOTICEABLE = 1e5;
+
+static const char *flag(ls_side side) { return side == LS_PLAIN ? "N" : "T"; }
+
+static int inner_size(ls_matrix a, ls_side side) { return side == LS_PLAIN ? a.cols : a.rows; }
+
+/* Whether a job is better halved. Any that takes a while can be interrupted first. */
+static bool is_long(double flops) {
+  if (flops > NOTICEABLE) ls_allow_interrupt();
+  return flops > LONGEST_CALL;
+}
+
+static double cube(int side) { return (double)side * side * side; }
+
+static ls_side other_side(ls_side side) { return side == LS_PLAIN ? LS_TRANSPOSED : LS_PLAIN; }
+
+/* Half 0 or 1 of the rows of op(a), and of its columns. */
+static ls_matrix half_rows(ls_matrix a, ls_side side, int half) {
+  const int all = side == LS_PLAIN ? a.rows : a.cols;
+  const ls_span span = half == 0 ? (ls_span){0, all / 2} : (ls_span){all / 2, all - all / 2};
+  return side == LS_PLAIN ? ls_rows(a, span) : ls_columns(a, span.first, span.count);
+}
+
+static ls_matrix half_columns(ls_matrix a, ls_side side, int half) {
+  return half_rows(a, other_side(side), half);
+}
+
+static ls_matrix quarter(ls_matrix a, int row, int column) {
+  return half_columns(half_rows(a, LS_PLAIN, row), LS_PLAIN, column);
+}
+
+double ls_dot(const double *x, const double *y, int count) {
+  return F77_CALL(ddot)(&count, x, &ONE, y, &ONE);
+}
+
+void ls_scale(double *x, double by, int count) { F77_CALL(dscal)(&count, &by, x, &ONE); }
+
+void ls_axpy(double alpha, const double *x, double *y, int count) {
+  F77_CALL(daxpy)(&count, &alpha, x, &ONE, y, &ONE);
+}
+
+void ls_gemv(double alpha, ls_matrix a, ls_side side, const double *x, double beta, double *y) {
+  /* dgemv leaves y alone when the sum is empty. */
+  if (inner_size(a, side) == 0 && beta == 0.0) {
+    ls_fill(y, 0.0, (size_t)(side == LS_PLAIN ? a.rows : a.cols));
+    return;
+  }
+  if ((double)a.rows * a.cols > NOTICEABLE) ls_allow_interrupt();
+  F77_CALL(dgemv)
+  (flag(side), &a.rows, &a.cols, &alpha, a.at, &a.stride, x, &ONE, &beta, y, &ONE FCONE);
+}
+
+void ls_gemm(double alpha, ls_matrix a, ls_side side_a, ls_matrix b, ls_side side_b, double beta,
+             ls_matrix c) {
+  const int inner = inner_size(a, side_a);
+  if (!is_long(2.0 * c.rows * c.cols * inner)) {
+    F77_CALL(dgemm)
+    (flag(side_a), flag(side_b), &c.rows, &c.cols, &inner, &alpha, a.at, &a.stride, b.at, &b.stride,
+     &beta, c.at, &c.stride FCONE FCONE);
+    return;
+  }
+  for (int h = 0; h < 2; h++) {
+    if (inner > c.rows && inner > c.cols) {
+      ls_gemm(alpha, half_columns(a, side_a, h), side_a, half_rows(b, side_b, h), side_b,
+              h == 0 ? beta : 1.0, c);
+    } else if (c.rows > c.cols) {
+      ls_gemm(alpha, half_rows(a, side_a, h), side_a, b, side_b, beta, half_rows(c, LS_PLAIN, h));
+    } else {
+      ls_gemm(alpha, a, side_a, half_columns(b, side_b, h), side_b, beta,
+              half_columns(c, LS_PLAIN, h));
+    }
+  }
+}
+
+void ls_add_outer(double alpha, ls_matrix a, ls_side side, ls_matrix c) {
+  const int inner = inner_size(a, side);
+  if (!is_long((double)c.rows * c.rows * inner)) {
+    F77_CALL(dsyrk)
+    ("U", flag(side), &c.rows, &inner, &alpha, a.at, &a.stride, &UNIT, c.at, &c.stride FCONE FCONE);
+  } else if (inner > c.rows) {
+    for (int h = 0; h < 2; h++) ls_add_outer(alpha, half_columns(a, side, h), side, c);
+  } else {
+    for (int h = 0; h < 2; h++) ls_add_outer(alpha, half_rows(a, side, h), side, quarter(c, h, h));
+    ls_gemm(alpha, half_rows(a, side, 0), side, half_rows(a, side, 1), other_side(side), 1.0,
+            quarter(c, 0, 1));
+  }
+}
+
+/* How an upper triangle u acts on b: as op(u) or its inverse from the left, or
+   as u or its inverse from the right. */
+typedef struct {
+  bool inverse, left;
+  ls_side side;
+} action;
+
+static void act(action how, ls_matrix u, ls_matrix b) {
+  if (!is_long((double)u.rows * b.rows * b.cols) || u.rows == 1) {
+    (how.inverse ? F77_NAME(dtrsm) : F77_NAME(dtrmm))(how.left ? "L" : "R", "U", flag(how.side),
+                                                      "N", &b.rows, &b.cols, &UNIT, u.at, &u.stride,
+                                                      b.at, &b.stride FCONE FCONE FCONE FCONE);
+    return;
+  }
+  /* The corner of u carries one half of b over to the other. */
+  const int from = how.left && how.side == LS_PLAIN;
+  const ls_matrix corner = quarter(u, 0, 1);
+  const ls_matrix halves[2] = {half_rows(b, how.left ? LS_PLAIN : LS_TRANSPOSED, 0),
+                               half_rows(b, how.left ? LS_PLAIN : LS_TRANSPOSED, 1)};
+  const int first = how.inverse ? from : 1 - from;
+  const double sign = how.inverse ? -1.0 : 1.0;
+  act(how, quarter(u, first, first), halves[first]);
+  if (how.left) {
+    ls_gemm(sign, corner, how.side, halves[from], LS_PLAIN, 1.0, halves[1 - from]);
+  } else {
+    ls_gemm(sign, halves[from], LS_PLAIN, corner, LS_PLAIN, 1.0, halves[1 - from]);
+  }
+  act(how, quarter(u, 1 - first, 1 - first), halves[1 - first]);
+}
+
+void ls_times_triangular(ls_matrix b, ls_matrix u) { act((action){.left = false}, u, b); }
+
+void ls_triangular_times(ls_matrix u, ls_matrix b) { act((action){.left = true}, u, b); }
+
+bool ls_cholesky(ls_matrix a) {
+  if (!is_long(cube(a.rows) / 3.0)) {
+    int info = 0;
+    F77_CALL(dpotrf)("U", &a.rows, a.at, &a.stride, &info FCONE);
+    return info == 0;
+  }
+  if (!ls_cholesky(quarter(a, 0, 0))) return false;
+  act((action){.inverse = true, .left = true, .side = LS_TRANSPOSED}, quarter(a, 0, 0),
+      quarter(a, 0, 1));
+  ls_add_outer(-1.0, quarter(a, 0, 1), LS_TRANSPOSED, quarter(a, 1, 1));
+  return ls_cholesky(quarter(a, 1, 1));
+}
+
+void ls_triangular_solve(ls_matrix u, ls_side side, double *x) {
+  if ((double)u.rows * u.rows > NOTICEABLE) ls_allow_interrupt();
+  F77_CALL(dtrsv)("U", flag(side), "N", &u.rows, u.at, &u.stride, x, &ONE FCONE FCONE FCONE);
+}
+
+/* Halved further than other jobs, since OpenBLAS inverts a few hundred rows unblocked. */
+void ls_triangular_invert(ls_matrix u) {
+  if (u.rows <= 32) {
+    int info = 0;
+    F77_CALL(dtrtri)("U", "N", &u.rows, u.at, &u.stride, &info FCONE FCONE);
+    return;
+  }
+  const ls_matrix corner = quarter(u, 0, 1);
+  ls_triangular_invert(quarter(u, 0, 0));
+  ls_triangular_times(quarter(u, 0, 0), corner);
+  act((action){.inverse = true}, quarter(u, 1, 1), corner);
+  for (int j = 0; j < corner.cols; j++) ls_scale(ls_column(corner, j), -1.0, corner.rows);
+  ls_triangular_invert(quarter(u, 1, 1));
+}
+
+/* A tridiagonal matrix, and the scales of the reflections that lead to it. */
+typedef struct {
+  double *diagonal, *above, *scales;
+} tridiagonal;
+
+enum { PANEL = 32, BLOCKING = 65 * 64 }; /* LAPACK's own block size, and room for its factors */
+
+/* As dsytrd, but a panel at a time while what is left is long. */
+static void reduce(ls_matrix a, tridiagonal out) {
+  const ls_matrix work = ls_new_matrix(a.rows, PANEL);
+  const int panel = PANEL, room = a.rows * PANEL;
+  const double minus = -1.0;
+  int left = a.rows, info = 0;
+  while (is_long(4.0 * cube(left))) {
+    F77_CALL(dlatrd)
+    ("U", &left, &panel, a.at, &a.stride, out.above, out.scales, work.at, &work.stride FCONE);
+    left -= PANEL;
+    F77_CALL(dsyr2k)
+    ("U", "N", &left, &panel, &minus, ls_column(a, left), &a.stride, work.at, &work.stride, &UNIT,
+     a.at, &a.stride FCONE FCONE);
+    for (int j = left; j < left + PANEL; j++) out.diagonal[j] = ls_column(a, j)[j];
+  }
+  F77_CALL(dsytrd)
+  ("U", &left, a.at, &a.stride, out.diagonal, out.above, out.scales, work.at, &room, &info FCONE);
+}
+
+/* Undoes the reflections, which `reduce` left in a, on each of the vectors. */
+static void reflect_back(ls_matrix a, const double *scales, ls_matrix vectors, double *work) {
+  const int room = 2 * PANEL * vectors.cols + BLOCKING;
+  int info = 0;
+  /* They nest, so each run of them is a problem of its own on the leading rows. */
+  const double each = 4.0 * a.rows * vectors.cols;
+  const int run = PANEL * (int)fmin(fmax(LONGEST_CALL / each / PANEL, 2.0), a.rows);
+  for (int first = 0; first < a.rows - 1; first += run) {
+    const int count = ls_block(first, run, a.rows - 1).count, rows = first + count;
+    F77_CALL(dormql)
+    ("L", "N", &rows, &vectors.cols, &count, ls_column(a, first + 1), &a.stride, scales + first,
+     vectors.at, &vectors.stride, work, &room, &info FCONE FCONE);
+  }
+}
+
+/* Divides a by a power of two near its largest entry, against overflow, and returns that. */
+static double scale_to_one(ls_matrix a) {
+  const double largest = F77_CALL(dlansy)("M", "U", &a.rows, a.at, &a.stride, NULL FCONE FCONE);
+  const double unit = isnormal(largest) ? ldexp(1.0, ilogb(largest)) : 1.0;
+  for (int j = 0; j < a.cols; j++) ls_scale(ls_column(a, j), 1.0 / unit, j + 1);
+  return unit;
+}
+
+/* The steps of dsyevd. The middle one, dstedc, cannot be divided. */
+bool ls_eigen(ls_matrix a, double *values) {
+  const int n = a.rows;
+  if (n == 0) return true;
+  const void *mark = ls_scratch_mark();
+  const int doubles = n * (n + 2 * PANEL) + BLOCKING, ints = 5 * n + 3;
+  const tridiagonal reduced = {values, ls_doubles((size_t)n), ls_doubles((size_t)n)};
+  const ls_matrix vectors = ls_new_matrix(n, n);
+  double *work = ls_doubles((size_t)doubles);
+  int *int_work = ls_alloc((size_t)ints, sizeof(int));
+  int info = 0;
+  const double unit = scale_to_one(a);
+  reduce(a, reduced);
+  ls_allow_interrupt();
+  F77_CALL(dstedc)
+  ("I", &n, values, reduced.above, vectors.at, &n, work, &doubles, int_work, &ints, &info FCONE);
+  reflect_back(a, reduced.scales, vectors, work);
+  ls_copy_matrix(vectors, a);
+  ls_scale(values, unit, n);
+  if (info != 0) {
+    ls_fill(values, NAN, (size_t)n);
+    ls_fill_matrix(a, NAN);
+  }
+  ls_scratch_release(mark);
+  return info == 0;
+}
+
+bool ls_lu_solve(ls_matrix a, ls_matrix b) {
+  const void *mark = ls_scratch_mark();
+  int info = 0;
+  int *pivots = ls_alloc((size_t)a.rows, sizeof(int));
+  F77_CALL(dgesv)(&a.rows, &b.cols, a.at, &a.stride, pivots, b.at, &b.stride, &info);
+  ls_scratch_release(mark);
+  return info == 0;
+}

@@ -1,0 +1,32 @@
+#include "r/entry.h"
+
+#include <R_ext/Rdynload.h>
+#include <R_ext/Visibility.h>
+
+/* The cast through void (*)(void) is the one that compilers allow silently. */
+#define ENTRY(name)                                                                                \
+  { #name, (DL_FUNC)(void (*)(void))ls_entry_##name, 2 }
+
+// clang-format off
+static const R_CallMethodDef entries[] = {
+    ENTRY(columns),
+    ENTRY(cox),
+    ENTRY(debias),
+    ENTRY(fit),
+    ENTRY(loss),
+    ENTRY(penalty_scores),
+    ENTRY(predictor),
+    ENTRY(profile),
+    ENTRY(rare_columns),
+    ENTRY(solve),
+    ENTRY(task_moment),
+    ENTRY(theory),
+    {NULL, NULL, 0},
+};
+// clang-format on
+
+void attribute_visible R_init_lambdastar(DllInfo *dll) {
+  R_registerRoutines(dll, NULL, entries, NULL, NULL);
+  R_useDynamicSymbols(dll, FALSE);
+  R_forceSymbols(dll, TRUE);
+}

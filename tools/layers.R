@@ -1,0 +1,28 @@
+# Checks that each folder of src includes only itself and the folders below it, and that only
+# the folders meant to reach R, BLAS and LAPACK do.
+# Run from the package's root: Rscript tools/layers.R
+
+layers <- c("linalg", "design", "model", "solve", "assess", "tune", "theory", "r")
+outside <- c(
+  "R_ext/BLAS.h" = "linalg/blas.c", "R_ext/Lapack.h" = "linalg/blas.c",
+  "Rmath.h" = "linalg/scalar.c"
+)
+
+is_allowed <- function(header, file) {
+  if (header %in% names(outside)) {
+    return(file == outside[[header]])
+  }
+  if (startsWith(header, "R")) {
+    return(dirname(file) == "r")
+  }
+  is_standard <- !grepl("/", header) && !file.exists(file.path("src", dirname(file), header))
+  is_standard || isTRUE(match(dirname(header), layers) <= match(dirname(file), layers))
+}
+
+breaches <- unlist(lapply(list.files("src", "[.][ch]$", recursive = TRUE), function(file) {
+  includes <- grep("^#include", readLines(file.path("src", file)), value = TRUE)
+  headers <- sub("^#include .([^\">]*).*", "\\1", includes)
+  sprintf("src/%s may not include %s", file, headers[!vapply(headers, is_allowed, NA, file)])
+}))
+writeLines(as.character(breaches))
+quit(status = as.integer(length(breaches) > 0))
