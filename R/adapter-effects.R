@@ -23,7 +23,7 @@
 NULL
 
 #' @exportS3Method emmeans::recover_data
-recover_data.lambdastar <- function(object, ...) {
+recover_data.lambdastar <- function(object, params = "pi", ...) {
   fit <- upgrade_fit(object)
   # emmeans replaces an error's message with a guess, but reports a returned string.
   call <- tryCatch(emmeans_call(fit), lambdastar_error = conditionMessage)
@@ -31,22 +31,29 @@ recover_data.lambdastar <- function(object, ...) {
     return(call)
   }
   frame <- fit$problem[["frame"]]
+  terms <- delete.response(terms(fit))
+  constants <- Filter(\(name) is_local(name, environment(terms)), all.vars(terms))
   emmeans::recover_data(
-    call, delete.response(terms(fit)), fit$na.action,
-    frame = frame, pwts = model.weights(frame), ...
+    call, terms, NULL,
+    params = union(params, constants), frame = frame, pwts = model.weights(frame), ...
   )
 }
 
-# emmeans reads the response's transformation from the call's first argument.
+# emmeans reads the response's transformation from the call's first argument, and runs the
+# rest for the data, which are the fit's own.
 emmeans_call <- function(fit) {
-  needs <- c("linear", "one_output", "smooth")
-  check_request(fit$problem, "emmeans", needs)
+  problem <- fit$problem
+  check_request(problem, "emmeans", c("linear", "one_output", "smooth"))
   formula <- formula(fit)
-  if (length(formula) == 3 && inherits(fit$problem$loss, "lambdastar_cox")) formula[[2]] <- NULL
-  # A fit that was made from another finds its data through that one's call.
-  call <- as.list(fit$problem[["source_call"]] %||% fit$call)
-  kept <- names(call) %in% c("data", "subset", "weights", "offset")
-  as.call(c(call[1], formula = formula, call[kept]))
+  if (length(formula) == 3 && inherits(problem$loss, "lambdastar_cox")) formula[[2]] <- NULL
+  frame <- problem[["frame"]]
+  # A fit that was made from another is described by that one's call.
+  call <- as.list(problem[["source_call"]] %||% fit$call)
+  as.call(c(
+    call[1],
+    formula = formula, call[names(call) == "offset"],
+    list(data = c(as.list(frame), problem[["variables"]]), weights = model.weights(frame))
+  ))
 }
 
 #' @exportS3Method emmeans::emm_basis
@@ -79,15 +86,29 @@ declare_to_marginaleffects <- function() {
   options(marginaleffects_model_classes = classes)
 }
 
+# marginaleffects asks insight for the data. That of a function's own is not kept by name.
+#' @exportS3Method insight::get_data
+get_data.lambdastar <- function(x, ...) {
+  problem <- upgrade_fit(x, "x")$problem
+  frame <- problem[["frame"]]
+  data <- all.vars((problem[["source_call"]] %||% x$call)$data)
+  home <- environment(attr(frame, "terms"))
+  if (is.null(frame) || (length(data) > 0 && !any(vapply(data, is_local, NA, home)))) {
+    return(NextMethod())
+  }
+  frame[names(problem[["variables"]])] <- problem[["variables"]]
+  frame[names(frame) %in% c(all.vars(formula(x)), names(problem[["variables"]]))]
+}
+
 #' @exportS3Method marginaleffects::get_coef
 get_coef.lambdastar <- function(model, ...) {
-  setNames(as.vector(coef(model)), coefficient_names(model))
+  setNames(as.vector(coef(model)), coefficient_names(upgrade_fit(model, "model")))
 }
 
 # marginaleffects nudges each coefficient in turn, to differentiate the predictions.
 #' @exportS3Method marginaleffects::set_coef
 set_coef.lambdastar <- function(model, coefs, ...) {
-  predictor <- model$problem$model
+  predictor <- upgrade_fit(model, "model")$problem$model
   # Linear predictors work from the coefficients, and the others may use theta.
   if (lacks_capability(predictor, "linear")) {
     change <- coefs - as.vector(model$coefficients)

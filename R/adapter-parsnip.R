@@ -95,7 +95,7 @@ parsnip_probabilities <- function(seen, object) {
 
 parsnip_intervals <- function(link, object) {
   asked <- object$spec$method$pred$conf_int$extras
-  loss <- object$fit$problem$loss
+  loss <- upgrade_fit(object$fit)$problem$loss
   reach <- qnorm((1 + asked$level) / 2) * link$se.fit
   ends <- lapply(c(-1, 1), \(side) loss_predict(loss, link$fit + side * reach, "response"))
   lower <- unname(do.call(pmin, ends))

@@ -54,6 +54,7 @@ moments_on_data_scale <- function(source, population) {
   on_data_scale <- function(moment) {
     long_product(inverse_map, long_product(moment, inverse_map), crossprod)
   }
+  source$problem <- store_problem(source$problem)
   structure(
     list(
       theta = model_map(model, population$theta)[, 1],

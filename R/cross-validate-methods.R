@@ -24,15 +24,15 @@ metric_labels <- c(
 print.lambdastar_cv <- function(x, digits = 4, ...) {
   number <- number_format(digits)
   metrics <- x$metrics[-1]
-  comparable <- is.finite(x$fit$loo_loss) &&
-    !lacks_capability(x$fit$problem$loss, "row_sum")
+  fit <- upgrade_fit(x$fit, "x")
+  comparable <- is.finite(fit$loo_loss) && !lacks_capability(fit$problem$loss, "row_sum")
   lines <- c(
-    Model = describe_model(x$fit$problem),
-    Folds = paste0(length(x$fold_loss), ", over ", counted(nobs(x$fit), "row")),
+    Model = describe_model(fit$problem),
+    Folds = paste0(length(x$fold_loss), ", over ", counted(nobs(fit), "row")),
     Lambda = describe_fold_strengths(x$lambda, number),
     Loss = paste0(
       number(x$metrics[["loss"]]), " on held-out folds",
-      if (comparable) paste("; the fit's own estimate is", number(x$fit$loo_loss))
+      if (comparable) paste("; the fit's own estimate is", number(fit$loo_loss))
     ),
     setNames(vapply(metrics, number, ""), metric_labels[names(metrics)])
   )
@@ -53,7 +53,7 @@ plot.lambdastar_cv <- function(x, bins = 10, ...) {
   if (!"auc" %in% names(x$metrics)) {
     abort("unsupported", "A calibration plot needs a response with two classes.")
   }
-  problem <- x$fit$problem
+  problem <- upgrade_fit(x$fit, "x")$problem
   predicted <- x$predictions[!is.na(x$folds)]
   groups <- calibration_groups(predicted, problem, check_count(bins, "bins"))
   limits <- c(0, max(groups$upper, predicted))

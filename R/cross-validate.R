@@ -52,7 +52,7 @@ cross_validate <- function(fit, folds = 10) {
     list(
       metrics = c(loss = sum(fold_loss), prediction_metrics(problem$loss, problem, predicted)),
       predictions = spread_over_rows(fit, predicted), folds = spread_over_rows(fit, folds),
-      lambda = lapply(results, `[[`, "lambda"), fold_loss = fold_loss, fit = fit
+      lambda = lapply(results, `[[`, "lambda"), fold_loss = fold_loss, fit = store_fit(fit)
     ),
     class = "lambdastar_cv"
   )
@@ -82,7 +82,7 @@ in_fold <- function(name, code) {
 hold_out <- function(fit, at) {
   training <- take_rows(fit$problem, -at)
   training$control$progress <- FALSE
-  trained <- fit_by_rule(fit$rule, prepare_problem(training))
+  trained <- upgrade_fit(fit_by_rule(fit$rule, prepare_problem(training)))
   rows <- take_rows(fit$problem, at)
   list(
     predicted = loss_predict(trained$problem$loss, row_eta(trained, rows), "response"),

@@ -74,6 +74,6 @@ replay_argument <- function(blueprint, name, given, newdata, n) {
   }
   if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
   check_has_columns(names(newdata), blueprint$argument_columns[[name]])
-  value <- blaming(name, eval(expression, newdata, environment(blueprint$terms)))
+  value <- blaming(name, eval(expression, newdata, blueprint$argument_home))
   check_rows(value, n, name)
 }

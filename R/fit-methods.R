@@ -12,7 +12,8 @@
 #'   when there are many strengths.
 #' @param type The kind of residual, as for [residuals.glm()].
 #' @param data New rows to code, in place of the fitted ones.
-#' @param ... Not used.
+#' @param formula.,evaluate As for [update()].
+#' @param ... For `update()`, the arguments to change. Otherwise not used.
 #' @return `coef()` is on the data's own scale, with the names that [lm()] gives.
 #'   `fitted()` is on the scale of the response. `hatvalues()` sum to the
 #'   effective degrees of freedom, which `logLik()` counts as its `df`.

@@ -29,7 +29,7 @@ summary.lambdastar <- function(object, ..., bias = FALSE) {
   structure(
     list(
       coefficients = table, lambda = fit$lambda, criterion = fit$criterion,
-      edf = fit$edf, dispersion = fit_dispersion(fit), fit = fit
+      edf = fit$edf, dispersion = fit_dispersion(fit), fit = store_fit(fit)
     ),
     class = "summary.lambdastar"
   )
@@ -54,7 +54,7 @@ print.summary.lambdastar <- function(x, digits = 4, most = 50, ...) {
   print(utils::head(table, most), digits = digits)
   if (nrow(table) > most) cat("... and", with_commas(nrow(table) - most), "more\n")
   if ("Std. Error" %in% colnames(table)) {
-    kind <- if (shares_rows(x$fit$problem)) "the sandwich's" else "Bayesian"
+    kind <- if (shares_rows(upgrade_fit(x$fit)$problem)) "the sandwich's" else "Bayesian"
     cat("\nStandard errors are ", kind, ", and take lambda as given.\n", sep = "")
   }
   if (isTRUE(is.finite(x$dispersion))) {

@@ -1,8 +1,5 @@
 # The fit object, and running a problem to get one.
 
-# Raise this, and add a step to upgrade_fit(), when a stored fit's fields change.
-format_version <- 1L
-
 # A rule says how the strength is chosen. Each fitter has one, and a method for this.
 apply_rule <- function(rule, problem) UseMethod("apply_rule")
 
@@ -13,7 +10,7 @@ fit_by_rule <- function(rule, problem) {
   }
   fit$rule <- rule
   fit$call <- problem$call
-  fit
+  store_fit(fit)
 }
 
 failures <- c(
@@ -90,22 +87,6 @@ path_frame <- function(path, spec) {
     names = names(frame), class = "data.frame", row.names = c(NA, -nrow(path))
   )
   frame
-}
-
-# Every method reads a fit through this.
-upgrade_fit <- function(fit, argument = "object") {
-  if (!inherits(fit, "lambdastar") || is.null(fit$format_version)) {
-    bad_input(argument, "must be a fit from lambdastar.")
-  }
-  if (fit$format_version > format_version) {
-    bad_input(
-      argument, "has format version ", fit$format_version, ", but this release ",
-      "reads up to ", format_version, ". Update lambdastar."
-    )
-  }
-  # A stored fit may be read in a session that has not loaded the methods of its `x`.
-  if (isS4(fit$problem[["x"]])) loadNamespace("Matrix")
-  fit
 }
 
 residual_df <- function(fit) length(fit$eta) - fit$edf

@@ -15,7 +15,7 @@ read_input <- function(frame, call, caller) {
     eval(call("substitute", as.name(name)), frame)
   })
   names(expressions) <- asked
-  in_data <- vapply(expressions, \(e) any(all.vars(e) %in% names(data)), NA)
+  in_data <- vapply(expressions, \(e) any(free_names(e)$variables %in% names(data)), NA)
   values <- lapply(asked, function(name) {
     blaming(name, if (in_data[[name]]) eval(expressions[[name]], data, caller) else frame[[name]])
   })
@@ -27,7 +27,7 @@ read_input <- function(frame, call, caller) {
     y = if (!is.na(roles["y"])) frame$y,
     data = data, values = values, expressions = expressions[in_data],
     na.action = frame$na.action, contrasts = frame$contrasts,
-    intercept = check_flag(frame$intercept, "intercept"), call = call
+    intercept = check_flag(frame$intercept, "intercept"), call = call, caller = caller
   )
 }
 

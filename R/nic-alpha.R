@@ -104,7 +104,7 @@
 #'     two seconds.
 #' @param subset,na.action,contrasts With a formula, as for [lm()]. `NA` marks a
 #'   missing value; `NaN` and `Inf` are errors.
-#' @return A list of class `"lambdastar"`, which survives [saveRDS()]. See
+#' @return A list of class `"lambdastar"`, in [lambdastar-format]. See
 #'   [lambdastar-methods] and [predict.lambdastar()] for what to do with it.
 #'   \describe{
 #'     \item{`lambda`}{The strength. `nic_alpha()` also gives it as `alpha`,

@@ -24,7 +24,7 @@ new_problem <- function(rows, input, loss, model, standardize, control) {
   used <- if (length(weightless) > 0) take_rows(rows, -weightless) else rows
   design <- model_design(model, used$predictors, input$contrasts)
   used$predictors <- NULL
-  c(used, list(
+  problem <- c(used, list(
     x = design$x, blueprint = note_arguments(design$blueprint, input),
     weightless = weightless_rows(rows, weightless, design$blueprint),
     loss = response$loss, model = with_tasks(model, response$loss, rows),
@@ -32,6 +32,7 @@ new_problem <- function(rows, input, loss, model, standardize, control) {
     standardize = check_flag(standardize, "standardize"),
     control = read_control(control)
   ))
+  leave_caller(problem, input)
 }
 
 read_row_values <- function(rows) {
@@ -49,10 +50,12 @@ read_row_values <- function(rows) {
 # Records how predict() is to find the row arguments of new data.
 note_arguments <- function(blueprint, input) {
   blueprint$arguments <- names(input$values)[lengths(input$values) > 0]
-  blueprint$expressions <- input$expressions
-  blueprint$argument_columns <- lapply(input$expressions, function(expression) {
-    intersect(all.vars(expression), names(input$data))
-  })
+  replayed <- input$expressions[names(input$expressions) %in% c("offset", "task")]
+  blueprint$expressions <- lapply(replayed, without_source)
+  blueprint$argument_columns <- Map(function(expression, value) {
+    is_long <- \(name) NROW(get0(name, input$caller)) == NROW(value)
+    Filter(\(name) name %in% names(input$data) || is_long(name), free_names(expression)$variables)
+  }, replayed, input$values[names(replayed)])
   blueprint
 }
 

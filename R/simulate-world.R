@@ -111,7 +111,10 @@ estimated_eta <- function(world, estimate) {
   if (!inherits(estimate, "lambdastar")) {
     values <- estimated_values(estimate, length(world$coefficients))
     estimate <- list(problem = problem, coefficients = replace(world$coefficients, TRUE, values))
-  } else if (!identical(estimate$problem$blueprint, problem$blueprint)) {
+    return(row_eta(estimate, problem))
+  }
+  estimate <- upgrade_fit(estimate)
+  if (!identical(estimate$problem$blueprint, problem$blueprint)) {
     problem$x <- model_newdata(estimate$problem$model, estimate$problem$blueprint, problem$x)$x
   }
   row_eta(estimate, problem)

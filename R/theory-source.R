@@ -18,7 +18,7 @@ as_source.default <- function(object, ...) {
 #' @export
 as_source.lambdastar_moments <- function(object, ...) {
   check_no_dots(...)
-  object$source
+  replace(object$source, "problem", list(restore_parts(object$source$problem)))
 }
 
 #' @export
@@ -42,10 +42,31 @@ as_source.lm <- function(object, ..., standardize = TRUE) {
   rows$intercept <- attr(terms(object), "intercept") == 1
   rows$response <- names(frame)[[1]]
   rows$source_call <- object$call
-  new_source(new_problem(
-    rows, list(contrasts = object$contrasts), read_loss(family(object)),
-    read_model(NULL), standardize, NULL
-  ))
+  rows$frame <- frame
+  input <- lm_input(object, frame)
+  attr(attr(rows$frame, "terms"), "columns") <- input$columns
+  loss <- read_loss(family(object))
+  new_source(new_problem(rows, input, loss, read_model(NULL), standardize, NULL))
+}
+
+# What lm() was given. If its data has since gone or changed, the frame is all there is.
+lm_input <- function(object, frame) {
+  terms <- terms(object)
+  find <- function(code, data = NULL) eval(code, data, environment(terms))
+  input <- list(contrasts = object$contrasts, call = object$call, caller = environment(terms))
+  tryCatch(
+    {
+      data <- find(object$call$data)
+      n <- NROW(find(terms[[2]], data))
+      subset <- find(object$call$subset, data)
+      used <- length(if (is.logical(subset)) which(subset) else seq_len(n)[subset %||% TRUE])
+      stopifnot(used == nrow(frame) + length(attr(frame, "na.action")))
+      c(input, list(
+        data = data, values = list(subset = subset), columns = data_columns(terms, data, n)
+      ))
+    },
+    error = \(error) input
+  )
 }
 
 #' @export

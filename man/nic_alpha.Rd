@@ -88,7 +88,7 @@ two seconds.
 missing value; \code{NaN} and \code{Inf} are errors.}
 }
 \value{
-A list of class \code{"lambdastar"}, which survives \code{\link[=saveRDS]{saveRDS()}}. See
+A list of class \code{"lambdastar"}, in \link{lambdastar-format}. See
 \link{lambdastar-methods} and \code{\link[=predict.lambdastar]{predict.lambdastar()}} for what to do with it.
 \describe{
 \item{\code{lambda}}{The strength. \code{nic_alpha()} also gives it as \code{alpha},

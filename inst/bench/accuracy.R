@@ -32,8 +32,9 @@ predictions <- function(x, y, family, test) {
 ridge_grid <- function(x, y, family, test) {
   fit <- nic_alpha(x, y, family)
   lambda <- nrow(x) * 10^seq(5, -9, by = -0.05)
-  grid <- lambdastar:::native_profile(lambdastar:::problem_spec(fit$problem), t(lambda), "loo")
-  beta <- lambdastar:::model_map(fit$problem$model, grid$theta)
+  problem <- lambdastar:::upgrade_fit(fit)$problem
+  grid <- lambdastar:::native_profile(lambdastar:::problem_spec(problem), t(lambda), "loo")
+  beta <- lambdastar:::model_map(problem$model, grid$theta)
   list(eta = cbind(1, test) %*% beta, excess = unname(fit$criterion / min(grid$path[, 2]) - 1))
 }
 

@@ -30,5 +30,5 @@ half_deviance <- function(family, y, eta, w = rep(1, length(y))) {
 
 # The criterion at each of many strengths, strongest first.
 criterion_on_grid <- function(fit, lambda) {
-  native_profile(problem_spec(fit$problem), t(lambda), names(fit$criterion))$path[, 2]
+  native_profile(problem_spec(upgrade_fit(fit)$problem), t(lambda), names(fit$criterion))$path[, 2]
 }

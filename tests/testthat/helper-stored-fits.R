@@ -40,3 +40,7 @@ stored_fit_answers <- function(fit) {
     covariance = or_refusal(vcov(fit))
   )
 }
+
+saved <- function(object) unserialize(serialize(object, NULL))
+
+holds_text <- function(object, text) length(grepRaw(text, serialize(object, NULL))) > 0

@@ -13,7 +13,7 @@ test_that("at lambda = 0 the methods are glm's", {
     expect_equal(confint(fit), confint.default(reference), tolerance = 1e-6)
     expect_equal(AIC(fit), AIC(reference))
     expect_equal(nobs(fit), nobs(reference))
-    expect_equal(formula(fit), formula(reference))
+    expect_equal(formula(fit), formula(reference), ignore_formula_env = TRUE)
     expect_equal(family(fit)$family, family$family)
     expect_equal(
       predict(fit, data[1:5, ], "response", se.fit = TRUE),

@@ -46,7 +46,7 @@ test_that("target, factor, intercept and standardize follow the normal equations
           intercept = intercept, standardize = standardize
         )
         expect_equal(unname(coef(fit)), as.vector(solve(hessian, pull)))
-        expect_equal(unname(vcov(fit)), unname(solve(hessian)) * fit_dispersion(fit))
+        expect_equal(unname(vcov(fit)), unname(solve(hessian)) * sigma(fit)^2)
       }
     }
   }

@@ -78,6 +78,6 @@ test_that("learning how tasks share shows its progress, and leaves no trace in t
       fit <- nic_alpha(x, y, task = gl(3, 20), penalty = penalty, control = list(progress = TRUE))
     })
     expect_match(toString(shown), "Sharing tasks: step 1")
-    expect_null(fit$problem[["tick"]])
+    expect_null(upgrade_fit(fit)$problem[["tick"]])
   }
 })

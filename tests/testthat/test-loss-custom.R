@@ -120,7 +120,7 @@ test_that("Huber's left-out loss is close to that of refits", {
   exact <- refit_eta(d$x, function(rows) {
     fit_penalized(d$x[rows, ], d$y[rows], fit$lambda, loss, standardize = FALSE)
   })
-  exact_loss <- native_loss(loss_spec(loss, fit$problem), exact)$total
+  exact_loss <- native_loss(loss_spec(loss, upgrade_fit(fit)$problem), exact)$total
   expect_equal((fit$loo_loss - fit$loss) / (exact_loss - fit$loss), 1, tolerance = 0.1)
 })
 

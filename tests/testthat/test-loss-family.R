@@ -55,7 +55,7 @@ test_that("a family that C does not know gives the same answers through R", {
     disguised$dev.resids <- function(y, mu, wt) case$family$dev.resids(y, mu, wt) / 2
     fit <- nic_alpha(data$x, data$y, disguised)
     reference <- nic_alpha(data$x, data$y, case$family)
-    expect_null(fit$problem$loss$native)
+    expect_null(upgrade_fit(fit)$problem$loss$native)
     expect_equal(2 * fit$lambda, reference$lambda, tolerance = 1e-4)
     expect_equal(coef(fit), coef(reference), tolerance = 1e-5)
     expect_equal(

@@ -113,7 +113,7 @@ test_that("rare, heavy-tailed columns do not mislead the forecasts or the refine
 test_that("a loss that is not convex gets the full search", {
   data <- simulate_glm(600, 12, binomial(), signal = 3)
   fit <- nic_alpha(data$x, data$y, binomial("cauchit"))
-  scan <- native_fit(problem_spec(fit$problem), "ray", 1, "loo")
+  scan <- native_fit(problem_spec(upgrade_fit(fit)$problem), "ray", 1, "loo")
   expect_identical(unname(fit$lambda), scan$lambda)
 })
 

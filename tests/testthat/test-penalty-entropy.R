@@ -41,10 +41,10 @@ test_that("at huge strengths they follow refits that start from the fit's own mi
   error <- function(lambda) {
     fit <- semi_supervised(data, lambda)
     exact <- vapply(seq_along(data$y), function(i) {
-      spec <- problem_spec(take_rows(fit$problem, -i), start = fit$theta)
+      spec <- problem_spec(take_rows(upgrade_fit(fit)$problem, -i), start = fit$theta)
       spec$plan$solver <- "newton"
       theta <- native_fit(spec, "nothing", lambda, "loo")$theta
-      sum(c(1, data$x[i, ]) * model_map(fit$problem$model, theta))
+      sum(c(1, data$x[i, ]) * model_map(upgrade_fit(fit)$problem$model, theta))
     }, 1)
     abs(fit$loo_loss / log_loss(exact, data$y) - 1)
   }

@@ -76,7 +76,8 @@ test_that("clusters are left out whole, exactly where the refit keeps the signs"
 test_that("Huber's loss takes the lasso", {
   data <- simulate_glm(60, 100)
   fit <- fit_penalized(data$x, data$y, 8, loss_huber(), penalty = penalty_lasso())
-  l1 <- native_loss(loss_spec(fit$problem$loss, fit$problem), fit$eta, 1L)$l1
+  problem <- upgrade_fit(fit)$problem
+  l1 <- native_loss(loss_spec(problem$loss, problem), fit$eta, 1L)$l1
   expect_lt(kkt_breach(fit, data$x, l1), 1e-6)
   expect_error(
     nic_alpha(data$x, data$y, model = model_mlp(2), penalty = penalty_lasso()),

@@ -38,7 +38,7 @@ test_that("each form gives the posterior mean of Theta'Theta, and the marginal l
     spread <- outer(1:count, 1:count, Vectorize(function(k, l) {
       sum(dense$inverse * (replace(0 * lambda, cbind(k, l), 1) %x% slopes))
     }))
-    found <- native_task_moment(problem_spec(fit$problem), 1)
+    found <- native_task_moment(problem_spec(upgrade_fit(fit)$problem), 1)
     expect_equal(found$spread, spread)
     expect_equal(found$squares, crossprod(dense$coefficients[-1, ]))
     log_det <- \(matrix) determinant(matrix)$modulus[[1]]

@@ -42,10 +42,10 @@ test_that("the loss with rescaling is close to that of refits that standardize a
   for (penalty in list(penalty_ridge(), penalty_lasso(), penalty_lasso(0.5))) {
     refit <- \(rows) fit_penalized(x[rows, ], y[rows], 8, penalty = penalty)
     fit <- refit(1:60)
-    spec <- problem_spec(fit$problem)
+    spec <- problem_spec(upgrade_fit(fit)$problem)
     real <- sum((y - refit_eta(x, refit))^2) / 2
     expect_gt(real, 10 * fit$loo_loss)
-    columns <- dominated_columns(fit$problem, spec$predictor)
+    columns <- dominated_columns(upgrade_fit(fit)$problem, spec$predictor)
     expect_equal(rescaled_loss(fit, spec, columns), real, tolerance = 0.15)
   }
 })

@@ -17,7 +17,7 @@ test_that("the n x n form agrees with the dense one", {
     d <- grouped_data(30, 45, family)
     penalty <- penalty_ridge(0.01, factor = c(v1 = 0, v20 = 3), groups = d$groups)
     fit <- fit_penalized(d$x, d$y, c(3, 20, Inf), family, penalty = penalty, weights = d$w)
-    wide <- dense <- problem_spec(fit$problem)
+    wide <- dense <- problem_spec(upgrade_fit(fit)$problem)
     expect_identical(wide$plan$curvature, "wide")
     dense$plan$curvature <- "dense"
     for (criterion in c("loo", "reml")) {
@@ -62,7 +62,7 @@ test_that("the exact gradient and differences find the same strengths", {
   for (penalty in list(d$penalty, overlapping)) {
     for (criterion in c("loo", "nic", "reml")) {
       fit <- nic_alpha(d$x, d$y, binomial(), criterion = criterion, penalty = penalty)
-      spec <- problem_spec(fit$problem)
+      spec <- problem_spec(upgrade_fit(fit)$problem)
       expect_identical(spec$plan$tuner, "gradient")
       slow <- native_fit(spec, "differences", fit$path$lambda[2, ], criterion)
       expect_equal(fit$theta, slow$theta, tolerance = 2e-3)

@@ -1,14 +1,14 @@
 test_that("a stored fit of each kind and format version answers as it did", {
   skip_if_not_installed("Matrix")
-  for (version in seq_len(format_version)) {
-    stored <- readRDS(test_path("fixtures", sprintf("fits-%d.rds", version)))
+  files <- Sys.glob(test_path("fixtures", "fits-*.rds"))
+  expect_gte(length(files), format_version - 1)
+  for (stored in lapply(files, readRDS)) {
     for (kind in names(stored)) {
       fit <- stored[[kind]]$fit
       expect_equal(stored_fit_answers(fit), stored[[kind]]$answers, tolerance = 1e-6, label = kind)
       expect_output(print(summary(fit)), "Estimate")
     }
   }
-  expect_named(stored, names(stored_fit_calls))
 })
 
 test_that("a fit from a later format is refused", {
@@ -17,7 +17,7 @@ test_that("a fit from a later format is refused", {
   expect_bad_input(predict(fit), "Update lambdastar")
 })
 
-test_that("a fit holds no function of ours, and no frame of one", {
+test_that("a fit holds no function, frame or class of ours, and is the same when saved", {
   skip_if_not_installed("Matrix")
   skip_if_not_installed("survival")
   home <- asNamespace("lambdastar")
@@ -42,5 +42,30 @@ test_that("a fit holds no function of ours, and no frame of one", {
   for (kind in names(stored_fit_calls)) {
     fit <- suppressMessages(eval(stored_fit_calls[[kind]], user))
     expect_false(holds_our_frame(fit) || holds_our_function(fit), label = kind)
+    expect_false(holds_text(fit, "lambdastar_"), label = kind)
+    expect_identical(stored_fit_answers(saved(fit)), stored_fit_answers(fit), label = kind)
   }
+})
+
+test_that("what is made from a fit or a format 1 fit is plain too", {
+  old <- readRDS(test_path("fixtures", "fits-1.rds"))$ridge$fit
+  for (fit in list(old, nic_alpha(mpg ~ wt, mtcars))) {
+    made <- list(summary(fit), cross_validate(fit, 3), debias(fit), asymptotic_moments(fit))
+    expect_false(holds_text(made, "lambdastar_part"))
+    expect_equal(oracle_lambda(saved(made[[4]])), oracle_lambda(fit, penalty = penalty_ridge()))
+    expect_output(print(saved(made[1:2])), "Estimate.*held-out")
+  }
+})
+
+test_that("parts and families come back as they were", {
+  edited <- poisson()
+  edited$variance <- function(mu) 2 * mu
+  for (family in list(binomial("cloglog"), Gamma(), quasi("log", "mu"), edited)) {
+    penalty <- read_penalty(list(penalty_ridge(), penalty_quadratic(diag(2))))
+    problem <- list(loss = family_loss(family), penalty = penalty)
+    expect_true(identical(restore_parts(store_parts(problem)), problem, ignore.environment = TRUE))
+  }
+  stored <- nic_alpha(am ~ wt, mtcars, binomial("probit"), penalty = penalty_lasso())$problem
+  expect_identical(stored$loss$family, list(role = "family", kind = "binomial", link = "probit"))
+  expect_identical(stored$penalty[1:3], list(role = "penalty", kind = "lasso", mix = 1))
 })

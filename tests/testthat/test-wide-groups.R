@@ -25,7 +25,7 @@ test_that("wide groups agree with one ridge that has their strengths as factors"
     }
     apart <- fit_with(lambda, groups = groups, factor = factor)
     merged <- fit_with(1, factor = factor * lambda[groups])
-    expect_true(problem_spec(apart$problem)$plan$rotate)
+    expect_true(problem_spec(upgrade_fit(apart)$problem)$plan$rotate)
     expect_equal(coef(apart), coef(merged), tolerance = 1e-6)
     expect_equal(apart$criterion, merged$criterion, tolerance = 1e-6)
     expect_equal(vcov(apart), vcov(merged), tolerance = 1e-6)
