@@ -5,6 +5,7 @@
 #' @param x A `"lambdastar"` fit.
 #' @param conf.int,conf.level Whether to add the intervals of
 #'   [confint.lambdastar()], and their coverage.
+#' @param type The kind of error and interval, as in [confint.lambdastar()].
 #' @param exponentiate Whether to exponentiate the estimates and intervals, as for
 #'   odds ratios. Standard errors stay on the scale of the link.
 #' @param data The data that was fitted, with or without its incomplete rows. By
@@ -17,8 +18,9 @@
 #' @return A tibble.
 #'
 #' * `tidy()` has a row for each coefficient: its `term`, its `class` or `task` if
-#'   there are several, its `estimate` and its `std.error`, which is `NA` where
-#'   `summary()` shows none. There are no p-values.
+#'   there are several, and its penalized `estimate`. The `std.error`, `statistic`,
+#'   `df`, `p.value` and interval belong to the `debiased` estimate, as in
+#'   [summary.lambdastar()]. The other types give only an error and an interval.
 #' * `glance()` has one row. Its `lambda` is `NA` if there are several strengths.
 #' * `augment()` adds `.fitted` to the data, and for the fitted rows `.resid` and
 #'   `.hat`. Several values for a row get a column each, as in `.fitted_setosa`.
@@ -29,17 +31,26 @@
 #' head(generics::augment(fit))
 #' @name lambdastar-broom
 #' @exportS3Method generics::tidy
-tidy.lambdastar <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...) {
+tidy.lambdastar <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate = FALSE, ...,
+                            type = c("debiased", "bayes", "sandwich")) {
   fit <- upgrade_fit(x, "x")
+  type <- check_choice(type, interval_types, "type")
   scale <- if (check_flag(exponentiate, "exponentiate")) exp else identity
-  table <- data.frame(
-    coefficient_labels(fit),
-    estimate = scale(as.vector(fit$coefficients)),
-    std.error = summary_errors(fit) %||% rep(NA_real_, length(fit$coefficients))
-  )
-  if (check_flag(conf.int, "conf.int")) {
-    table[c("conf.low", "conf.high")] <- scale(confint(fit, level = conf.level))
+  inference <- if (check_flag(conf.int, "conf.int")) {
+    conf.level <- check_level(conf.level, "conf.level")
+    coefficient_inference(fit, seq_along(fit$coefficients), type)
+  } else {
+    summary_inference(fit, type)
   }
+  table <- data.frame(coefficient_labels(fit), estimate = scale(as.vector(fit$coefficients)))
+  if (type == "debiased") table$debiased <- scale(inference$centre)
+  table$std.error <- inference$error
+  if (type == "debiased") {
+    table$statistic <- inference$centre / inference$error
+    table$df <- inference$df
+    table$p.value <- p_values(inference)
+  }
+  if (conf.int) table[c("conf.low", "conf.high")] <- scale(interval_limits(inference, conf.level))
   as_tidy_table(table)
 }
 

@@ -50,13 +50,20 @@ coefficient_scores <- function(fit) {
   problem <- fit$problem
   if (any(vapply(problem_parts(problem), lacks_capability, NA, residual_form))) {
     # Tasks that share have parameters that their coefficients do not determine.
-    if (!is.null(problem$model[["shape"]])) fit$problem$model <- with_shape(problem$model, NULL)
-    return(crossprod(row_scores(fit), model_map_inverse(fit$problem$model)))
+    if (!is.null(problem$model[["shape"]])) fit <- with_plain_coding(fit)
+    return(row_scores(fit) %*% model_map_inverse(fit$problem$model))
   }
-  design <- rbind(if (problem$intercept) rep(1, row_count(problem)), t(as.matrix(problem$x)))
-  scores <- t(loss_scores(problem$loss, fit, design))
+  l1 <- native_loss(loss_spec(problem$loss, problem), fit$eta, 1L)$l1
+  scores <- l1 * cbind(if (problem$intercept) 1, as.matrix(problem$x))
   colnames(scores) <- coefficient_names(fit)
   scores
+}
+
+row_scores <- function(fit) {
+  spec <- problem_spec(fit$problem, start = fit$theta)
+  rows <- sampling_units(fit$problem, spec, seq_len(row_count(fit$problem)))
+  rows$counts[] <- 1
+  native_scores(spec, fit$strengths, rows)
 }
 
 #' @rdname lambdastar-sandwich
@@ -66,7 +73,8 @@ bread.lambdastar <- function(x, ...) {
   check_has_errors(fit)
   names <- coefficient_names(fit)
   vectors <- coefficient_vectors(fit, seq_along(names))
-  inverse <- crossprod(vectors, solve_hessian(fit, vectors))
+  spec <- problem_spec(fit$problem, start = fit$theta)
+  inverse <- crossprod(vectors, native_solve(spec, fit$strengths, fit$theta, vectors))
   dimnames(inverse) <- list(names, names)
   complete_row_count(fit$problem) * inverse
 }

@@ -1,97 +1,117 @@
-#' Uncertainty in the coefficients
+#' The covariance of the penalized coefficients
 #'
-#' Both take the strength as given, and ignore the noise in choosing it. There
-#' are no p-values, because a penalized estimate is biased by design.
+#' This goes with `coef()`, and gives the standard errors of [predict.lambdastar()], of emmeans
+#' and of marginaleffects. For tests and intervals on single coefficients, use
+#' [confint.lambdastar()], which first undoes the shrinkage.
 #'
-#' @param object A `"lambdastar"` fit.
-#' @param type `"bayes"` is the dispersion times the inverse Hessian of the whole
-#'   objective: the posterior covariance, if the penalty is read as a prior. It
-#'   allows for the shrinkage, so use it for intervals. `"sandwich"` is the
-#'   sampling variance of the shrunken estimate about its own mean, whether the
-#'   model is true or not. Its intervals miss the truth too often.
-#' @param parm Which coefficients, by name or position. By default all.
-#' @param level The coverage of the interval.
+#' Let \eqn{H} be the Hessian of the whole objective. It holds the observed information, so
+#' with a link that is not canonical the errors differ a little from those of [glm()], which
+#' uses the expected.
+#'
+#' `"bayes"` reads the penalty as a prior, and is the dispersion times \eqn{H^{-1}}{H^-1}. Its
+#' intervals cover on average over the coefficients or predictions, and less often where one
+#' effect is much larger than the rest. It allows for three more things.
+#'
+#' * **The uncertainty in a strength** that was chosen from the data, or is infinite. The prior
+#'   variance, 1 / `lambda`, is raised by its standard error, and the distance that the fit
+#'   would then move counts as error too.
+#' * **Over-dispersion**, if the strength was chosen: a dispersion that the family fixes is
+#'   raised to what the scores show.
+#' * **[Clusters][clusters].** The data's part of the covariance comes from leaving each out.
+#'
+#' `"sandwich"` is the sampling variance of the shrunken estimate about its own mean, at a given
+#' strength, whether the model is true or not. It ignores the shrinkage, so its intervals miss
+#' the truth too often. A generative penalty is not a prior, and always gets this type.
+#'
+#' @param object A `"lambdastar"` fit with a smooth penalty.
+#' @param type `"bayes"` or `"sandwich"`.
 #' @param complete Ignored, since no coefficient is ever `NA`. Other packages pass it.
 #' @param ... Not used, so that a misspelt argument is an error.
-#' @return `vcov()` gives a covariance matrix, and `confint()` the normal
-#'   intervals that follow from it.
+#' @return A matrix. It has `NA` for a coefficient that neither the data nor the penalty
+#'   determines, as with collinear columns at `lambda = 0`. A constant column's coefficient is
+#'   held at zero, and has no variance.
+#' @references Gilmour, A. R., Thompson, R. and Cullis, B. R. (1995). Average information REML.
+#'   *Biometrics* 51, 1440-1450.
 #' @examples
 #' fit <- nic_alpha(mpg ~ wt + hp + qsec, data = mtcars)
 #' vcov(fit)
-#' confint(fit, "wt")
 #' @export
 vcov.lambdastar <- function(object, type = c("bayes", "sandwich"), ..., complete = TRUE) {
   check_no_dots(...)
-  fit <- upgrade_fit(object)
+  type <- check_choice(type, c("bayes", "sandwich"), "type")
+  found <- coefficient_covariance(upgrade_fit(object), type)
+  replace(found$covariance, !outer(found$known, found$known, `&`), NA)
+}
+
+# The `covariance`, by a generalized inverse where H has a `null` space; and which coefficients
+# are `known` all the same.
+coefficient_covariance <- function(fit, type) {
   names <- coefficient_names(fit)
   check_side(length(names), "The covariance matrix")
   within_memory({
-    parts <- covariance_parts(fit, coefficient_vectors(fit, seq_along(names)), type)
-    covariance <- long_product(parts$left, parts$right, crossprod)
+    vectors <- coefficient_vectors(fit, seq_along(names))
+    found <- covariance_product(fit, vectors, type)
+    covariance <- long_product(vectors, found$product, crossprod)
     dimnames(covariance) <- list(names, names)
-    (covariance + t(covariance)) / 2
+    list(
+      covariance = (covariance + t(covariance)) / 2, null = found$null,
+      known = is_estimable(vectors, found$null)
+    )
   })
-}
-
-#' @rdname vcov.lambdastar
-#' @export
-confint.lambdastar <- function(object, parm, level = 0.95,
-                               type = c("bayes", "sandwich"), ...) {
-  check_no_dots(...)
-  fit <- upgrade_fit(object)
-  names <- coefficient_names(fit)
-  at <- if (missing(parm)) seq_along(names) else coefficient_positions(parm, names)
-  inside <- function(x) x > 0 & x < 1
-  level <- check_numbers(level, "level", "one number between 0 and 1", inside, 1)
-  tails <- c(1 - level, 1 + level) / 2
-  limits <- as.vector(fit$coefficients)[at] +
-    outer(coefficient_errors(fit, at, type), qnorm(tails))
-  dimnames(limits) <- list(names[at], paste(signif(100 * tails, 4), "%"))
-  limits
 }
 
 coefficient_names <- function(fit) rownames(model_map(fit$problem$model, fit$theta))
 
-coefficient_positions <- function(parm, names) {
-  at <- blaming("parm", if (is.character(parm)) match(parm, names) else seq_along(names)[parm])
-  if (anyNA(at)) bad_input("parm", "has ", quoted(parm[is.na(at)]), ", which is no coefficient.")
-  at
-}
-
 # The gradients in theta of the coefficients at these positions.
 coefficient_vectors <- function(fit, at) {
-  count <- length(fit$coefficients)
-  units <- matrix(0, count, length(at))
+  units <- matrix(0, length(fit$coefficients), length(at))
   units[cbind(at, seq_along(at))] <- 1
   model_map_dual(fit$problem$model, units)
 }
 
-coefficient_errors <- function(fit, at, type = "bayes") {
-  entries <- as.double(length(fit$coefficients)) * length(at)
-  check_side(ceiling(sqrt(entries)), "This many standard errors")
-  unlist(errors_in_batches(fit, length(at), 1, function(fit, batch) {
-    standard_errors(fit, coefficient_vectors(fit, at[batch]), type)
-  }))
+# Whether each gradient is at right angles to the directions that nothing determines.
+is_estimable <- function(vectors, null) {
+  if (ncol(null) == 0) {
+    return(rep(TRUE, ncol(vectors)))
+  }
+  colSums(long_product(null, vectors, crossprod)^2) <= 1e-12 * colSums(vectors^2)
 }
 
 # A list of errors(fit, batch), for `count` items that each take `width` gradients.
-errors_in_batches <- function(fit, count, width, errors) {
+errors_in_batches <- function(fit, count, width, type, errors) {
   m <- length(fit$theta)
   size <- batch_entries / (as.double(m) * width)
   if (count <= size) {
     return(list(within_memory(errors(fit, seq_len(count)))))
   }
-  check_has_errors(fit)
-  # This spares each batch the factoring of H.
-  if (is.null(fit$root) && m^2 <= batch_entries) fit$inverse <- solve_hessian(fit, diag(m))
-  # Without either, each item is a solve of its own: batches save memory, but not time.
-  if (is.null(fit$root) && is.null(fit$inverse)) check_entries(count * width, m)
+  # This spares each batch the factoring of H. Without it, batches save memory but not time.
+  if (m^2 <= batch_entries) {
+    fit$whole_covariance <- covariance_product(fit, diag(m), type)
+  } else {
+    check_entries(count * width, m)
+  }
   within_memory(lapply(batches(count, size), errors, fit = fit))
 }
 
+coefficient_errors <- function(fit, at, type) {
+  check_error_count(fit, at)
+  unlist(errors_in_batches(fit, length(at), 1, type, function(fit, batch) {
+    vectors <- coefficient_vectors(fit, at[batch])
+    replace(standard_errors(fit, vectors, type), is_held(vectors), NA)
+  }))
+}
+
+check_error_count <- function(fit, at) {
+  entries <- as.double(length(fit$coefficients)) * length(at)
+  check_side(ceiling(sqrt(entries)), "This many standard errors")
+}
+
+# A constant column is dropped, and its coefficient held at zero.
+is_held <- function(vectors) colSums(vectors != 0) == 0
+
 row_errors <- function(fit, rows, eta, type) {
   n <- nrow(rows$x)
-  parts <- errors_in_batches(fit, n, length(eta) / max(n, 1), function(fit, batch) {
+  parts <- errors_in_batches(fit, n, length(eta) / max(n, 1), "bayes", function(fit, batch) {
     if (length(batch) < n) {
       rows <- take_rows(rows, batch)
       eta <- take_lines(if (NROW(eta) > n) matrix(eta, n) else eta, batch)
@@ -102,15 +122,7 @@ row_errors <- function(fit, rows, eta, type) {
 }
 
 eta_errors <- function(fit, rows, eta) {
-  model <- fit$problem$model
-  errors <- if (is.null(fit$root) || shares_rows(fit$problem)) {
-    gradients <- model_gradients(model, fit, rows)
-    standard_errors(fit, replace(gradients, is.na(gradients), 0))
-  } else {
-    check_has_errors(fit)
-    moves <- eta_moves(model, fit, rows, fit$root)
-    sqrt((fit_dispersion(fit) %||% 1) * drop(moves^2 %*% rep(1, ncol(moves))))
-  }
+  errors <- standard_errors(fit, model_gradients(fit$problem$model, fit, rows))
   replace(eta, !is.na(eta), errors[!is.na(eta)])
 }
 
@@ -121,55 +133,54 @@ check_has_errors <- function(fit) {
   }
 }
 
+# Of the quantities with these gradients in theta.
 standard_errors <- function(fit, vectors, type = "bayes") {
-  parts <- covariance_parts(fit, vectors, type)
-  unname(sqrt(pmax(colSums(parts$left * parts$right), 0)))
+  if (anyNA(vectors)) vectors[is.na(vectors)] <- 0
+  found <- covariance_product(fit, vectors, type)
+  errors <- unname(sqrt(pmax(colSums(vectors * found$product), 0)))
+  replace(errors, !is_estimable(vectors, found$null), NA)
 }
 
-# The covariance of the quantities with these gradients is t(left) %*% right.
-covariance_parts <- function(fit, vectors, type) {
-  type <- check_choice(type, c("bayes", "sandwich"), "type")
-  problem <- fit$problem
+# The `product` of theta's covariance with these vectors, and the `null` space of H.
+covariance_product <- function(fit, vectors, type) {
+  whole <- fit[["whole_covariance"]]
+  if (is.null(whole) && ncol(vectors) > nrow(vectors)) {
+    whole <- covariance_product(fit, diag(nrow(vectors)), type)
+  }
+  if (!is.null(whole)) {
+    return(list(product = long_product(whole$product, vectors), null = whole$null))
+  }
   check_has_errors(fit)
-  solved <- solve_hessian(fit, vectors)
-  if (type == "bayes" && !shares_rows(problem)) {
-    return(list(left = vectors, right = (fit_dispersion(fit) %||% 1) * solved))
-  }
-  scores <- unit_scores(problem$unit, t(row_scores(fit)), problem)
-  if (ncol(solved) > nrow(solved)) {
-    meat <- long_product(scores, scores, crossprod)
-    return(list(left = solved, right = long_product(meat, solved)))
-  }
-  moves <- long_product(scores, solved)
-  list(left = moves, right = moves)
-}
-
-# A fit keeps a root of H^-1 when that is small; otherwise H is factored again.
-solve_hessian <- function(fit, vectors) {
-  if (!is.null(fit$root)) {
-    return(long_product(fit$root, long_product(fit$root, vectors, crossprod)))
-  }
-  if (ncol(vectors) > nrow(vectors) || !is.null(fit[["inverse"]])) {
-    return(long_product(fit[["inverse"]] %||% solve_hessian(fit, diag(nrow(vectors))), vectors))
-  }
+  if (any(fit$strengths == 0)) check_side(length(fit$theta), "A standard error with no penalty")
   spec <- problem_spec(fit$problem, start = fit$theta)
-  native_solve(spec, fit$strengths, fit$theta, vectors)
-}
-
-# The gradient in theta of each row's loss, and of its part in the penalty, as columns.
-row_scores <- function(fit) {
-  problem <- fit$problem
-  loss_scores(problem$loss, fit, model_gradients(problem$model, fit, problem)) + penalty_scores(fit)
+  reading <- if (type == "bayes" && !shares_rows(fit$problem)) {
+    posterior_reading(fit)
+  } else {
+    list(prior = FALSE, dispersion = 0, eta = fit$eta)
+  }
+  native_covariance(spec, fit$strengths, vectors, reading, sampling_units(fit$problem, spec))
 }
 
 # Whether the penalty is a mean over the fitted rows, and so is as noisy as they are.
 shares_rows <- function(problem) lacks_capability(problem$penalty, "fixed_penalty")
 
-# Each row's gradient in such a penalty, as columns; 0 for any other.
-penalty_scores <- function(fit) {
-  if (!shares_rows(fit$problem)) {
-    return(0)
+posterior_reading <- function(fit) {
+  tuned <- !inherits(fit$rule, c("lambdastar_given", "lambdastar_debiased"))
+  clustered <- anyDuplicated(unit_codes(fit$problem)) > 0
+  dispersion <- fit_dispersion(fit)
+  if (clustered || (tuned && is.null(dispersion))) {
+    dispersion <- max(dispersion %||% 1, design_effect(fit), na.rm = TRUE)
   }
-  spec <- problem_spec(fit$problem, start = fit$theta)
-  t(native_penalty_scores(spec, fit$strengths, fit$theta))
+  left_out <- if (clustered) ifelse(is.finite(fit$loo_eta), fit$loo_eta, fit$eta)
+  list(prior = TRUE, tuned = tuned, dispersion = dispersion %||% 1, eta = left_out)
+}
+
+# The variance of the units' scores over their information, on average.
+design_effect <- function(fit) fit$trace / fit$edf * (1 + fit$edf / residual_df(fit))
+
+# For each row that C sees, its independent `unit` and the `counts` of observations in it. A
+# matrix response has such a row for each of its entries.
+sampling_units <- function(problem, spec, unit = unit_codes(problem)) {
+  size <- length(spec$loss$w)
+  list(unit = rep_len(unit, size), counts = rep_len(1, size))
 }

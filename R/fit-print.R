@@ -2,9 +2,15 @@
 #'
 #' `print()` says what was chosen, by what rule, and how the left-out loss
 #' compares with that of a model with no predictors. `summary()` adds the
-#' coefficients and their standard errors ([vcov.lambdastar()]).
+#' coefficients, and the intervals of [confint.lambdastar()].
+#'
+#' `Estimate` is the penalized coefficient, which is the one to predict with. `Debiased` has
+#' the penalty's shift undone, and the standard error, degrees of freedom, 95% interval and
+#' p-value all belong to it. The other types of interval are about `Estimate`, and have no
+#' p-values.
 #'
 #' @param object,x A `"lambdastar"` fit, or its summary.
+#' @param type The kind of interval, as in [confint.lambdastar()].
 #' @param bias Whether to add each coefficient's estimated bias, in two parts that
 #'   sum to it: that of the unpenalized estimator ([estimator_bias()]), and how far
 #'   the penalty has moved it from there. An unpenalized fit must exist.
@@ -12,36 +18,74 @@
 #' @param most The most coefficients to print. All are in `coef(summary(fit))`.
 #' @param ... Not used.
 #' @return `summary()` gives a list with the table of `coefficients`, `lambda`,
-#'   `criterion`, `edf` and `dispersion`. Standard errors are left out beyond
+#'   `criterion`, `edf` and `dispersion`. Intervals are `NA` beyond
 #'   2,000 coefficients; [confint()] gives them for those that you name.
 #' @examples
 #' fit <- nic_alpha(mpg ~ ., data = mtcars)
 #' summary(fit)
 #' @export
-summary.lambdastar <- function(object, ..., bias = FALSE) {
+summary.lambdastar <- function(object, ..., type = c("debiased", "bayes", "sandwich"),
+                               bias = FALSE) {
   check_no_dots(...)
   fit <- upgrade_fit(object)
+  type <- check_choice(type, interval_types, "type")
+  bias <- if (check_flag(bias, "bias")) bias_columns(fit)
   table <- cbind(
-    Estimate = as.vector(fit$coefficients), "Std. Error" = summary_errors(fit),
-    if (check_flag(bias, "bias")) bias_columns(fit)
+    Estimate = as.vector(fit$coefficients), interval_columns(summary_inference(fit, type), type),
+    bias
   )
   rownames(table) <- coefficient_names(fit)
   structure(
     list(
       coefficients = table, lambda = fit$lambda, criterion = fit$criterion,
-      edf = fit$edf, dispersion = fit_dispersion(fit), fit = store_fit(fit)
+      edf = fit$edf, dispersion = fit_dispersion(fit), type = type, fit = store_fit(fit)
     ),
     class = "summary.lambdastar"
   )
 }
 
-# NULL where the fit has none, or too many to be wanted.
-summary_errors <- function(fit) {
+# A table of coefficients is still wanted where the fit has no errors, or too many.
+summary_inference <- function(fit, type) {
   count <- length(fit$coefficients)
   if (count > 2000) {
-    return(NULL)
+    inform("Intervals are left out beyond 2,000 coefficients. confint() gives those you name.")
+    return(no_inference(count))
   }
-  tryCatch(coefficient_errors(fit, seq_len(count)), lambdastar_error = \(e) NULL)
+  tryCatch(coefficient_inference(fit, seq_len(count), type), lambdastar_error = function(error) {
+    inform(conditionMessage(error))
+    no_inference(count)
+  })
+}
+
+interval_columns <- function(inference, type) {
+  limits <- interval_limits(inference, 0.95)
+  if (type != "debiased") {
+    return(cbind("Std. Error" = inference$error, limits))
+  }
+  cbind(
+    Debiased = inference$centre, "Std. Error" = inference$error, df = inference$df, limits,
+    "Pr(>|t|)" = p_values(inference)
+  )
+}
+
+interval_notes <- c(
+  debiased = "Errors, intervals and p-values are those of the debiased estimates.",
+  bayes = "Errors and intervals read the penalty as a prior.",
+  sandwich = "Errors and intervals are the sandwich's, and ignore the shrinkage."
+)
+
+# Without the columns that are all NA.
+print_coefficients <- function(table, digits) {
+  table <- table[, colSums(!is.na(table)) > 0 | colnames(table) == "Estimate", drop = FALSE]
+  shown <- array("", dim(table), dimnames(table))
+  for (name in colnames(table)) {
+    shown[, name] <- switch(name,
+      df = format(round(table[, name], 1)),
+      "Pr(>|t|)" = format.pval(table[, name], 2),
+      format(table[, name], digits = digits)
+    )
+  }
+  print(shown, quote = FALSE, right = TRUE)
 }
 
 #' @rdname summary.lambdastar
@@ -51,11 +95,11 @@ print.summary.lambdastar <- function(x, digits = 4, most = 50, ...) {
   print(x$fit, digits = digits)
   cat("\n")
   table <- x$coefficients
-  print(utils::head(table, most), digits = digits)
+  print_coefficients(utils::head(table, most), digits)
   if (nrow(table) > most) cat("... and", with_commas(nrow(table) - most), "more\n")
-  if ("Std. Error" %in% colnames(table)) {
-    kind <- if (shares_rows(upgrade_fit(x$fit)$problem)) "the sandwich's" else "Bayesian"
-    cat("\nStandard errors are ", kind, ", and take lambda as given.\n", sep = "")
+  if (!is.null(x$type) && !all(is.na(table[, "Std. Error"]))) {
+    is_sandwich <- x$type == "bayes" && shares_rows(upgrade_fit(x$fit)$problem)
+    cat("\n", interval_notes[[if (is_sandwich) "sandwich" else x$type]], "\n", sep = "")
   }
   if (isTRUE(is.finite(x$dispersion))) {
     cat("Dispersion: ", format(x$dispersion, digits = digits), "\n", sep = "")

@@ -15,7 +15,7 @@ survival_predictor <- function(fit, newdata, times, strata) {
   if (is.null(newdata) && !is.null(strata)) {
     bad_input("strata", "is for new rows, so it needs `newdata`.")
   }
-  log_jumps <- native_cox(spec, fit$eta, matrix(0, row_count(problem), 0))$log_hazard
+  log_jumps <- native_cox(spec, fit$eta)
   function(rows, eta) {
     check_entries(length(eta), length(times))
     stratum <- if (is.null(newdata)) {

@@ -104,11 +104,6 @@ loss_errors.lambdastar_cox <- function(loss, eta, errors, type) {
   if (type == "link") errors else errors * exp(eta)
 }
 
-#' @export
-loss_scores.lambdastar_cox <- function(loss, fit, gradients) {
-  t(native_cox(loss_spec(loss, fit$problem), fit$eta, t(gradients))$scores)
-}
-
 # The status is read as a Poisson count. Rows of weight zero are in no risk set.
 #' @export
 loss_residuals.lambdastar_cox <- function(loss, rows, eta, type) {

@@ -163,8 +163,7 @@ prediction_errors.lambdastar_multinomial <- function(loss, fit, rows, eta, type)
     if (type == "response") slopes <- p[, k] * (slopes - mean_code)
     chain_outputs(gradients, slopes, nrow(p))
   })
-  vectors <- do.call(cbind, by_class)
-  errors <- standard_errors(fit, replace(vectors, is.na(vectors), 0))
+  errors <- standard_errors(fit, do.call(cbind, by_class))
   replace(p, !is.na(p), errors[!is.na(p)])
 }
 

@@ -114,15 +114,6 @@ prediction_errors.default <- function(loss, fit, rows, eta, type) {
   loss_errors(loss, eta, eta_errors(fit, rows, eta), type)
 }
 
-# Each row's score, from the gradients in theta of the entries of eta; as columns.
-loss_scores <- function(loss, fit, gradients) UseMethod("loss_scores")
-
-#' @export
-loss_scores.default <- function(loss, fit, gradients) {
-  l1 <- native_loss(loss_spec(loss, fit$problem), as.vector(fit$eta), 1L)$l1
-  chain_outputs(gradients, l1, row_count(fit$problem))
-}
-
 # The chain rule: weighs each column by its slope, and sums over each row's outputs.
 chain_outputs <- function(gradients, slopes, n) {
   terms <- gradients * rep(as.vector(slopes), each = nrow(gradients))

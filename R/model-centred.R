@@ -38,9 +38,4 @@ model_gradients.lambdastar_centred <- function(model, fit, rows) {
 }
 
 #' @export
-eta_moves.lambdastar_centred <- function(model, fit, rows, vectors) {
-  sweep(NextMethod(), 2, drop(model$means %*% model_map(model, vectors)))
-}
-
-#' @export
 is_centred.lambdastar_centred <- function(model, problem) TRUE

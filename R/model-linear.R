@@ -82,12 +82,6 @@ model_gradients.lambdastar_linear <- function(model, fit, rows) {
   to_internal_dual(model$coordinates, rbind(intercept, t(as.matrix(rows$x))))
 }
 
-# Each vector is a set of coefficients, so the rows need no recoding.
-#' @export
-eta_moves.lambdastar_linear <- function(model, fit, rows, vectors) {
-  linear_eta(model_map(model, vectors), rows$x, model$coordinates$intercept)
-}
-
 # Gives a linear model one more class. Any other model sees to its own outputs.
 specialize_linear <- function(model, kind) {
   if (inherits(model, "lambdastar_linear")) {

@@ -90,14 +90,6 @@ model_eta <- function(model, fit, rows) UseMethod("model_eta")
 
 model_gradients <- function(model, fit, rows) UseMethod("model_gradients")
 
-# How eta moves along each column of `vectors`, for a model with one output.
-eta_moves <- function(model, fit, rows, vectors) UseMethod("eta_moves")
-
-#' @export
-eta_moves.default <- function(model, fit, rows, vectors) {
-  long_product(model_gradients(model, fit, rows), vectors, crossprod)
-}
-
 # The problem with no predictors, or NULL if there is no such thing.
 model_baseline <- function(model, problem) UseMethod("model_baseline")
 

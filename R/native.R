@@ -41,9 +41,25 @@ native_solve <- function(spec, lambda, theta, vectors) {
   ))
 }
 
-# What each row adds to the gradient of the penalties that are means over rows.
-native_penalty_scores <- function(spec, lambda, theta) {
-  .Call(C_penalty_scores, spec, list(lambda = lambda, theta = theta))
+# The next three work at the spec's start, which is the fit, with `units` from sampling_units().
+
+# The `product` of theta's covariance with `vectors`, and the `null` space of H. The `reading`
+# says whether the penalty is a `prior`, and then whether it was `tuned`; the `dispersion`; and,
+# if the data's part is to come from the scores, the `eta` at which to take them.
+native_covariance <- function(spec, lambda, vectors, reading, units) {
+  .Call(C_covariance, spec, c(list(lambda = lambda, vectors = vectors), reading, units))
+}
+
+# Each unit's gradient in theta, as a line.
+native_scores <- function(spec, lambda, units) {
+  .Call(C_scores, spec, c(list(lambda = lambda), units))
+}
+
+# `theta` with the penalty's shift undone, or NULL if that fails; for each of the `vectors` the
+# variances of src/theory/jackknife.h; and the `null` space of the loss's Hessian.
+native_intervals <- function(spec, vectors, shifted, dispersion, units) {
+  job <- list(vectors = vectors, shifted = shifted, dispersion = dispersion)
+  .Call(C_intervals, spec, c(job, units))
 }
 
 # The moments at theta, the strengths for the goal, and the terms of the risk.
@@ -78,9 +94,8 @@ native_loss <- function(loss_spec, eta, order = 0L) {
   .Call(C_loss, loss_spec, list(eta = eta, order = order))
 }
 
-# A Cox model's `log_hazard` at each time of an event, and each row's `scores` for
-# the columns of x.
-native_cox <- function(loss_spec, eta, x) .Call(C_cox, loss_spec, list(eta = eta, x = x))
+# A Cox model's log hazard at each time of an event.
+native_cox <- function(loss_spec, eta) .Call(C_cox, loss_spec, list(eta = eta))
 
 # The weighted `mean` and `spread` of each column.
 native_columns <- function(x, weights) .Call(C_columns, x, weights)

@@ -65,15 +65,4 @@ unit_codes <- function(rows) {
   group_codes(as.vector(unclass(rows[["cluster"]])) %||% seq_len(row_count(rows)))
 }
 
-# Given a score for each row, one for each independent unit.
-unit_scores <- function(unit, scores, problem) UseMethod("unit_scores")
-
-#' @export
-unit_scores.lambdastar_rows <- function(unit, scores, problem) scores
-
-#' @export
-unit_scores.lambdastar_clusters <- function(unit, scores, problem) {
-  rowsum(scores, unit_codes(problem), reorder = FALSE)
-}
-
 group_codes <- function(values) match(values, unique(values))

@@ -12,7 +12,8 @@ tidy.lambdastar(
   conf.int = FALSE,
   conf.level = 0.95,
   exponentiate = FALSE,
-  ...
+  ...,
+  type = c("debiased", "bayes", "sandwich")
 )
 
 glance.lambdastar(x, ...)
@@ -38,6 +39,8 @@ odds ratios. Standard errors stay on the scale of the link.}
 
 \item{...}{\code{augment()} passes these to \code{predict()}. The others ignore them.}
 
+\item{type}{The kind of error and interval, as in \code{\link[=confint.lambdastar]{confint.lambdastar()}}.}
+
 \item{data}{The data that was fitted, with or without its incomplete rows. By
 default the model frame, or the matrix of predictors unless it is sparse.}
 
@@ -52,8 +55,9 @@ default the model frame, or the matrix of predictors unless it is sparse.}
 A tibble.
 \itemize{
 \item \code{tidy()} has a row for each coefficient: its \code{term}, its \code{class} or \code{task} if
-there are several, its \code{estimate} and its \code{std.error}, which is \code{NA} where
-\code{summary()} shows none. There are no p-values.
+there are several, and its penalized \code{estimate}. The \code{std.error}, \code{statistic},
+\code{df}, \code{p.value} and interval belong to the \code{debiased} estimate, as in
+\code{\link[=summary.lambdastar]{summary.lambdastar()}}. The other types give only an error and an interval.
 \item \code{glance()} has one row. Its \code{lambda} is \code{NA} if there are several strengths.
 \item \code{augment()} adds \code{.fitted} to the data, and for the fitted rows \code{.resid} and
 \code{.hat}. Several values for a row get a column each, as in \code{.fitted_setosa}.

@@ -6,7 +6,7 @@
 \alias{print.lambdastar}
 \title{Print or summarize a fit}
 \usage{
-\method{summary}{lambdastar}(object, ..., bias = FALSE)
+\method{summary}{lambdastar}(object, ..., type = c("debiased", "bayes", "sandwich"), bias = FALSE)
 
 \method{print}{summary.lambdastar}(x, digits = 4, most = 50, ...)
 
@@ -16,6 +16,8 @@
 \item{object, x}{A \code{"lambdastar"} fit, or its summary.}
 
 \item{...}{Not used.}
+
+\item{type}{The kind of interval, as in \code{\link[=confint.lambdastar]{confint.lambdastar()}}.}
 
 \item{bias}{Whether to add each coefficient's estimated bias, in two parts that
 sum to it: that of the unpenalized estimator (\code{\link[=estimator_bias]{estimator_bias()}}), and how far
@@ -27,13 +29,19 @@ the penalty has moved it from there. An unpenalized fit must exist.}
 }
 \value{
 \code{summary()} gives a list with the table of \code{coefficients}, \code{lambda},
-\code{criterion}, \code{edf} and \code{dispersion}. Standard errors are left out beyond
+\code{criterion}, \code{edf} and \code{dispersion}. Intervals are \code{NA} beyond
 2,000 coefficients; \code{\link[=confint]{confint()}} gives them for those that you name.
 }
 \description{
 \code{print()} says what was chosen, by what rule, and how the left-out loss
 compares with that of a model with no predictors. \code{summary()} adds the
-coefficients and their standard errors (\code{\link[=vcov.lambdastar]{vcov.lambdastar()}}).
+coefficients, and the intervals of \code{\link[=confint.lambdastar]{confint.lambdastar()}}.
+}
+\details{
+\code{Estimate} is the penalized coefficient, which is the one to predict with. \code{Debiased} has
+the penalty's shift undone, and the standard error, degrees of freedom, 95\% interval and
+p-value all belong to it. The other types of interval are about \code{Estimate}, and have no
+p-values.
 }
 \examples{
 fit <- nic_alpha(mpg ~ ., data = mtcars)

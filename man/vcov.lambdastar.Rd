@@ -2,40 +2,55 @@
 % Please edit documentation in R/fit-covariance.R
 \name{vcov.lambdastar}
 \alias{vcov.lambdastar}
-\alias{confint.lambdastar}
-\title{Uncertainty in the coefficients}
+\title{The covariance of the penalized coefficients}
 \usage{
 \method{vcov}{lambdastar}(object, type = c("bayes", "sandwich"), ..., complete = TRUE)
-
-\method{confint}{lambdastar}(object, parm, level = 0.95, type = c("bayes", "sandwich"), ...)
 }
 \arguments{
-\item{object}{A \code{"lambdastar"} fit.}
+\item{object}{A \code{"lambdastar"} fit with a smooth penalty.}
 
-\item{type}{\code{"bayes"} is the dispersion times the inverse Hessian of the whole
-objective: the posterior covariance, if the penalty is read as a prior. It
-allows for the shrinkage, so use it for intervals. \code{"sandwich"} is the
-sampling variance of the shrunken estimate about its own mean, whether the
-model is true or not. Its intervals miss the truth too often.}
+\item{type}{\code{"bayes"} or \code{"sandwich"}.}
 
 \item{...}{Not used, so that a misspelt argument is an error.}
 
 \item{complete}{Ignored, since no coefficient is ever \code{NA}. Other packages pass it.}
-
-\item{parm}{Which coefficients, by name or position. By default all.}
-
-\item{level}{The coverage of the interval.}
 }
 \value{
-\code{vcov()} gives a covariance matrix, and \code{confint()} the normal
-intervals that follow from it.
+A matrix. It has \code{NA} for a coefficient that neither the data nor the penalty
+determines, as with collinear columns at \code{lambda = 0}. A constant column's coefficient is
+held at zero, and has no variance.
 }
 \description{
-Both take the strength as given, and ignore the noise in choosing it. There
-are no p-values, because a penalized estimate is biased by design.
+This goes with \code{coef()}, and gives the standard errors of \code{\link[=predict.lambdastar]{predict.lambdastar()}}, of emmeans
+and of marginaleffects. For tests and intervals on single coefficients, use
+\code{\link[=confint.lambdastar]{confint.lambdastar()}}, which first undoes the shrinkage.
+}
+\details{
+Let \eqn{H} be the Hessian of the whole objective. It holds the observed information, so
+with a link that is not canonical the errors differ a little from those of \code{\link[=glm]{glm()}}, which
+uses the expected.
+
+\code{"bayes"} reads the penalty as a prior, and is the dispersion times \eqn{H^{-1}}{H^-1}. Its
+intervals cover on average over the coefficients or predictions, and less often where one
+effect is much larger than the rest. It allows for three more things.
+\itemize{
+\item \strong{The uncertainty in a strength} that was chosen from the data, or is infinite. The prior
+variance, 1 / \code{lambda}, is raised by its standard error, and the distance that the fit
+would then move counts as error too.
+\item \strong{Over-dispersion}, if the strength was chosen: a dispersion that the family fixes is
+raised to what the scores show.
+\item \strong{\link[=clusters]{Clusters}.} The data's part of the covariance comes from leaving each out.
+}
+
+\code{"sandwich"} is the sampling variance of the shrunken estimate about its own mean, at a given
+strength, whether the model is true or not. It ignores the shrinkage, so its intervals miss
+the truth too often. A generative penalty is not a prior, and always gets this type.
 }
 \examples{
 fit <- nic_alpha(mpg ~ wt + hp + qsec, data = mtcars)
 vcov(fit)
-confint(fit, "wt")
+}
+\references{
+Gilmour, A. R., Thompson, R. and Cullis, B. R. (1995). Average information REML.
+\emph{Biometrics} 51, 1440-1450.
 }

@@ -7,7 +7,9 @@
 SEXP ls_entry_fit(SEXP spec, SEXP job);
 SEXP ls_entry_profile(SEXP spec, SEXP job);
 SEXP ls_entry_solve(SEXP spec, SEXP job);
-SEXP ls_entry_penalty_scores(SEXP spec, SEXP job);
+SEXP ls_entry_covariance(SEXP spec, SEXP job);
+SEXP ls_entry_intervals(SEXP spec, SEXP job);
+SEXP ls_entry_scores(SEXP spec, SEXP job);
 SEXP ls_entry_theory(SEXP spec, SEXP job);
 SEXP ls_entry_debias(SEXP spec, SEXP job);
 SEXP ls_entry_predictor(SEXP spec, SEXP job);

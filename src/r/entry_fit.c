@@ -1,5 +1,4 @@
 /* Fitting, and the questions that are later asked of a fit's Hessian. */
-#include "model/penalty_rows.h"
 #include "r/entry.h"
 #include "r/parts.h"
 #include "solve/rotation.h"
@@ -149,14 +148,4 @@ SEXP ls_entry_solve(SEXP spec, SEXP job) {
   }
   UNPROTECT(1);
   return out;
-}
-
-SEXP ls_entry_penalty_scores(SEXP spec, SEXP job) {
-  const ls_problem *problem = ls_read_problem(spec);
-  ls_engine *engine = ls_read_engine(spec, problem);
-  const ls_matrix scores = ls_new_matrix(problem->predictor->n, problem->predictor->m);
-  ls_engine_place(engine, ls_field_doubles(job, "lambda", (size_t)problem->penalties.count),
-                  ls_field_doubles(job, "theta", (size_t)scores.cols));
-  ls_penalty_scores(problem, &engine->point, (ls_span){0, scores.rows}, scores);
-  return ls_r_matrix(scores);
 }

@@ -10,14 +10,16 @@
 // clang-format off
 static const R_CallMethodDef entries[] = {
     ENTRY(columns),
+    ENTRY(covariance),
     ENTRY(cox),
     ENTRY(debias),
     ENTRY(fit),
+    ENTRY(intervals),
     ENTRY(loss),
-    ENTRY(penalty_scores),
     ENTRY(predictor),
     ENTRY(profile),
     ENTRY(rare_columns),
+    ENTRY(scores),
     ENTRY(solve),
     ENTRY(task_moment),
     ENTRY(theory),

@@ -32,12 +32,21 @@ stored_fit_calls <- alist(
   debiased = debias(glm(am ~ wt, binomial, mtcars), "firth")
 )
 
+# With the strength taken as known and the rows as independent.
+covariance_at_strength <- function(fit) {
+  fit <- upgrade_fit(fit)
+  if (shares_rows(fit$problem)) {
+    return(vcov(fit))
+  }
+  bread.lambdastar(fit) / complete_row_count(fit$problem) * (fit_dispersion(fit) %||% 1)
+}
+
 stored_fit_answers <- function(fit) {
   or_refusal <- function(code) tryCatch(code, lambdastar_error = \(error) "refused")
   list(
     lambda = fit$lambda, coefficients = coef(fit), left_out = fitted(fit, loo = TRUE),
     predictions = or_refusal(predict(fit, datasets::mtcars[c(3, 9, 31), ], type = "response")),
-    covariance = or_refusal(vcov(fit))
+    covariance = or_refusal(covariance_at_strength(fit))
   )
 }
 

@@ -5,7 +5,7 @@ air <- transform(airquality, Month = factor(Month))
 test_that("with no penalty, the tables hold lm's values", {
   ours <- fit_penalized(Ozone ~ Month + Wind, air, 0)
   theirs <- lm(Ozone ~ Month + Wind, air)
-  tidied <- generics::tidy(ours, conf.int = TRUE, conf.level = 0.9)
+  tidied <- generics::tidy(ours, conf.int = TRUE, conf.level = 0.9, type = "bayes")
   expect_named(tidied, c("term", "estimate", "std.error", "conf.low", "conf.high"))
   expect_equal(tidied$term, names(coef(theirs)))
   expect_equal(

@@ -175,7 +175,7 @@ test_that("with no penalty, the methods agree with glm's", {
     expect_equal(sigma(ours)^2, summary(theirs)$dispersion, tolerance = 1e-6)
     if (family$family == "Gamma") next # glm() uses the expected Hessian
     expect_equal(vcov(ours), vcov(theirs), tolerance = 1e-6)
-    expect_equal(confint(ours), confint.default(theirs), tolerance = 1e-6)
+    expect_equal(confint(ours, type = "bayes"), confint.default(theirs), tolerance = 1e-6)
   }
 })
 

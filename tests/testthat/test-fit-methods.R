@@ -10,7 +10,7 @@ test_that("at lambda = 0 the methods are glm's", {
     }
     expect_equal(hatvalues(fit)[-3], hatvalues(reference)[-3], tolerance = 1e-6)
     expect_equal(vcov(fit), vcov(reference), tolerance = 1e-6)
-    expect_equal(confint(fit), confint.default(reference), tolerance = 1e-6)
+    expect_equal(confint(fit, type = "bayes"), confint.default(reference), tolerance = 1e-6)
     expect_equal(AIC(fit), AIC(reference))
     expect_equal(nobs(fit), nobs(reference))
     expect_equal(formula(fit), formula(reference), ignore_formula_env = TRUE)
@@ -42,7 +42,7 @@ test_that("covariances and standard errors follow their formulas, tall and wide"
     expect_equal(vcov(fit, "sandwich"), bayes %*% crossprod((mu - data$y) * x) %*% bayes)
     new <- x[1:3, ] + rep(c(0, seq_len(p) %% 2), each = 3)
     expect_equal(predict(fit, new[, -1], se.fit = TRUE)$se.fit, sqrt(rowSums(new %*% bayes * new)))
-    expect_equal(coef(summary(fit))[, "Std. Error"], sqrt(diag(bayes)))
+    expect_equal(coef(summary(fit, type = "bayes"))[, "Std. Error"], sqrt(diag(bayes)))
     expect_equal(sum(hatvalues(fit)), fit$edf)
   }
 })

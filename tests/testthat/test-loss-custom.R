@@ -168,7 +168,7 @@ test_that("the BFGS Hessian changes no fit at a given strength, and a chosen one
   exact <- nic_alpha(d$x, d$y, binomial())
   given <- fit_penalized(d$x, d$y, exact$lambda, binomial(), control = bfgs)
   expect_equal(coef(given), coef(exact), tolerance = 1e-6)
-  expect_equal(vcov(given), vcov(exact), tolerance = 1e-6)
+  expect_equal(vcov(given, "sandwich"), vcov(exact, "sandwich"), tolerance = 1e-6)
   expect_false(isTRUE(all.equal(given$edf, exact$edf)))
   chosen <- nic_alpha(d$x, d$y, binomial(), control = bfgs)
   expect_lt(fit_penalized(d$x, d$y, chosen$lambda, binomial())$loo_loss, exact$loo_loss + 0.5)
