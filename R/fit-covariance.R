@@ -15,9 +15,10 @@
 #' * **The uncertainty in a strength** that was chosen from the data, or is infinite. The prior
 #'   variance, 1 / `lambda`, is raised by its standard error, and the distance that the fit
 #'   would then move counts as error too.
-#' * **Over-dispersion**, if the strength was chosen: a dispersion that the family fixes is
-#'   raised to what the scores show.
 #' * **[Clusters][clusters].** The data's part of the covariance comes from leaving each out.
+#' * **The dispersion**, with a chosen strength or with clusters. It is raised to what the
+#'   left-out rows show, if that is more. And since it is estimated, the covariance is widened so
+#'   that a normal 95% interval is as long as Student's.
 #'
 #' `"sandwich"` is the sampling variance of the shrunken estimate about its own mean, at a given
 #' strength, whether the model is true or not. It ignores the shrinkage, so its intervals miss
@@ -153,30 +154,49 @@ covariance_product <- function(fit, vectors, type) {
   check_has_errors(fit)
   if (any(fit$strengths == 0)) check_side(length(fit$theta), "A standard error with no penalty")
   spec <- problem_spec(fit$problem, start = fit$theta)
-  reading <- if (type == "bayes" && !shares_rows(fit$problem)) {
-    posterior_reading(fit)
+  units <- sampling_units(fit$problem, spec)
+  reading <- if (type == "sandwich" || shares_rows(fit$problem)) {
+    list(prior = FALSE, dispersion = 0, eta = fit$eta, widening = 1)
   } else {
-    list(prior = FALSE, dispersion = 0, eta = fit$eta)
+    posterior_reading(fit, spec, units)
   }
-  native_covariance(spec, fit$strengths, vectors, reading, sampling_units(fit$problem, spec))
+  native_covariance(spec, fit$strengths, vectors, reading, units)
 }
 
 # Whether the penalty is a mean over the fitted rows, and so is as noisy as they are.
 shares_rows <- function(problem) lacks_capability(problem$penalty, "fixed_penalty")
 
-posterior_reading <- function(fit) {
-  tuned <- !inherits(fit$rule, c("lambdastar_given", "lambdastar_debiased"))
-  clustered <- anyDuplicated(unit_codes(fit$problem)) > 0
-  dispersion <- fit_dispersion(fit)
-  if (clustered || (tuned && is.null(dispersion))) {
-    dispersion <- max(dispersion %||% 1, design_effect(fit), na.rm = TRUE)
+is_tuned <- function(fit) !inherits(fit$rule, c("lambdastar_given", "lambdastar_debiased"))
+
+is_clustered <- function(problem) anyDuplicated(unit_codes(problem)) > 0
+
+# Whether the user has stated the whole model: its strength, and that its rows are independent.
+is_as_stated <- function(fit) !is_tuned(fit) && !is_clustered(fit$problem)
+
+posterior_reading <- function(fit, spec, units) {
+  reading <- list(
+    prior = TRUE, tuned = is_tuned(fit), dispersion = fit_dispersion(fit) %||% 1, widening = 1
+  )
+  if (is_as_stated(fit)) {
+    return(reading)
   }
-  left_out <- if (clustered) ifelse(is.finite(fit$loo_eta), fit$loo_eta, fit$eta)
-  list(prior = TRUE, tuned = tuned, dispersion = dispersion %||% 1, eta = left_out)
+  left_out <- replace(fit$loo_eta, !is.finite(fit$loo_eta), fit$eta[!is.finite(fit$loo_eta)])
+  # A unit's score times its move when it is left out is, on average, the dispersion times its
+  # leverage.
+  l1 <- native_loss(spec$loss, as.vector(fit$eta), 1L)$l1
+  seen <- if (fit$edf > 0) sum(l1 * (left_out - fit$eta)) / fit$edf
+  reading$dispersion <- max(reading$dispersion, seen)
+  reading$widening <- (qt(0.975, dispersion_df(fit, units)) / qnorm(0.975))^2
+  reading$eta <- if (is_clustered(fit$problem)) left_out
+  reading
 }
 
-# The variance of the units' scores over their information, on average.
-design_effect <- function(fit) fit$trace / fit$edf * (1 + fit$edf / residual_df(fit))
+# Units count by their leverage, so a few large clusters count as few.
+dispersion_df <- function(fit, units) {
+  rows <- seq_along(fit$hat)
+  squares <- rowsum(fit$hat / sqrt(units$counts[rows]), units$unit[rows], reorder = FALSE)^2
+  max(min(residual_df(fit), fit$edf^2 / sum(squares) - 1, na.rm = TRUE), 1)
+}
 
 # For each row that C sees, its independent `unit` and the `counts` of observations in it. A
 # matrix response has such a row for each of its entries.

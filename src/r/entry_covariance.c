@@ -102,7 +102,6 @@ SEXP ls_entry_covariance(SEXP spec, SEXP job) {
   const ls_session session = ls_open_session(spec);
   ls_engine *engine = session.engine;
   const ls_matrix vectors = read_vectors(job, session.m);
-  const double dispersion = ls_field_number(job, "dispersion");
   ls_engine_place(engine, ls_field_doubles(job, "lambda", (size_t)engine->problem->penalties.count),
                   engine->problem->start);
   const ls_matrix shift = factor_and_shift(&session, job);
@@ -113,9 +112,11 @@ SEXP ls_entry_covariance(SEXP spec, SEXP job) {
     product = fill_sandwich(spec, job, engine->point.lambda, product);
     solve_columns(&session, product);
   }
+  const double scale = from_scores ? 1.0 : ls_field_number(job, "dispersion");
+  const double widening = ls_field_number(job, "widening");
   const ls_matrix moves = ls_new_matrix(1, vectors.cols);
   ls_gemm(1.0, shift, LS_TRANSPOSED, vectors, LS_PLAIN, 0.0, moves);
-  ls_gemm(1.0, shift, LS_PLAIN, moves, LS_PLAIN, from_scores ? 1.0 : dispersion, product);
+  ls_gemm(widening, shift, LS_PLAIN, moves, LS_PLAIN, widening * scale, product);
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(out, "product", ls_r_matrix(product));
   ls_set(out, "null", ls_r_matrix(null_space(&session, spec)));
