@@ -23,7 +23,8 @@
 #'   [summary.lambdastar()]. The other types give only an error and an interval.
 #' * `glance()` has one row. Its `lambda` is `NA` if there are several strengths.
 #' * `augment()` adds `.fitted` to the data, and for the fitted rows `.resid` and
-#'   `.hat`. Several values for a row get a column each, as in `.fitted_setosa`.
+#'   `.hat`. New rows that hold the response get `.resid` too, at a weight of 1, except in a Cox
+#'   model. Several values for a row get a column each, as in `.fitted_setosa`.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- nic_alpha(mpg ~ wt + hp + factor(cyl), data = mtcars)
 #' generics::tidy(fit, conf.int = TRUE)
@@ -98,9 +99,49 @@ augment.lambdastar <- function(x, data = NULL, newdata = NULL, type.predict = "l
     check_rows(table, NROW(added$.fitted), "data")
     added$.resid <- tryCatch(residuals(fit, type.residuals), lambdastar_unsupported = \(e) NULL)
     added$.hat <- hatvalues(fit)
+  } else {
+    added$.resid <- new_residuals(fit, newdata, type.residuals, list(...))
   }
   for (name in names(added)) table <- add_columns(table, name, added[[name]])
   as_tidy_table(table)
+}
+
+# NULL unless the new rows hold the response, and a row's residual is its own affair.
+new_residuals <- function(fit, newdata, type, given) {
+  problem <- fit$problem
+  formula <- if (!is.null(problem[["frame"]]) || !is.null(problem[["formula"]])) formula(fit)
+  if (length(formula) != 3 || lacks_capability(problem$loss, "row_sum")) {
+    return(NULL)
+  }
+  needed <- Filter(\(name) !is_local(name, environment(formula)), all.vars(formula[[2]]))
+  if (length(needed) == 0 || !all(needed %in% colnames(newdata))) {
+    return(NULL)
+  }
+  type <- check_choice(type, c("deviance", "pearson", "working", "response"), "type.residuals")
+  y <- blaming("newdata", eval(formula[[2]], as.data.frame(newdata), environment(formula)))
+  rows <- new_data_rows(fit, newdata, list(offset = given[["offset"]], task = given[["task"]]))
+  eta <- row_eta(fit, rows)
+  known <- which(complete.cases(y, eta))
+  if (length(known) == 0) {
+    return(rep(NA_real_, NROW(y)))
+  }
+  rows <- coded_response(problem, take_lines(y, known))
+  residuals <- loss_residuals(problem$loss, rows, take_lines(eta, known), type)
+  take_lines(residuals, match(seq_len(NROW(y)), known))
+}
+
+# New rows may lack some of the fitted classes, so labels are first made counts of those.
+coded_response <- function(problem, y) {
+  loss <- problem$loss
+  several <- lacks_capability(loss, "one_output")
+  if (NCOL(y) == 1 && !is.null(loss[["classes"]]) && (several || is.factor(y) || is.character(y))) {
+    unseen <- setdiff(y, loss$classes)
+    if (length(unseen) > 0) {
+      bad_input("newdata", "has the class ", quoted(unseen), ", which the fit has not seen.")
+    }
+    y <- 1 * outer(as.character(y), if (several) loss$classes else rev(loss$classes), `==`)
+  }
+  read_response(loss, list(y = y, weights = rep(1, NROW(y)), response = problem$response))$rows
 }
 
 fitted_columns <- function(fit) {

@@ -1,16 +1,19 @@
 #' Marginal means and effects
 #'
 #' The emmeans and marginaleffects packages work on a fit that was made with a
-#' formula. Both use [vcov.lambdastar()], so their standard errors are Bayesian and
-#' take the strength as given. Read their p-values with care, or not at all: the
-#' estimates are shrunk by design.
+#' formula. Both take the penalized coefficients, with the Bayesian covariance of
+#' [vcov.lambdastar()]. Those estimates are shrunk by design, so for a test prefer the
+#' p-values of [summary.lambdastar()], or a fit with `lambda = 0`.
 #'
-#' emmeans needs one linear predictor a row, and a smooth penalty. It uses the residual
-#' degrees of freedom where the dispersion is estimated, and takes another covariance
-#' as `vcov.`.
+#' emmeans needs one linear predictor a row, and a smooth penalty. It takes another
+#' covariance as `vcov.`.
+#'
+#' For intervals that stay within the family's range, as a probability's should, give
+#' `type = "invlink(link)"` to `marginaleffects::predictions()`. It makes that the default
+#' only for a fixed list of classes, such as `"glm"`.
 #'
 #' marginaleffects also takes classes, tasks and nonlinear models. For the lasso,
-#' which has no standard errors, give it `vcov = FALSE`. Loading lambdastar adds its
+#' which has no `vcov()`, give it `vcov = FALSE`. Loading lambdastar adds its
 #' class to the option `marginaleffects_model_classes`, as that package asks.
 #'
 #' @examplesIf requireNamespace("emmeans", quietly = TRUE)
@@ -19,6 +22,7 @@
 #' @examplesIf getRversion() >= "4.4" && requireNamespace("marginaleffects", quietly = TRUE)
 #' fit <- nic_alpha(am ~ wt + hp, mtcars, binomial())
 #' marginaleffects::avg_slopes(fit)
+#' marginaleffects::predictions(fit, mtcars[1:3, ], type = "invlink(link)")
 #' @name lambdastar-effects
 NULL
 
@@ -33,9 +37,11 @@ recover_data.lambdastar <- function(object, params = "pi", ...) {
   frame <- fit$problem[["frame"]]
   terms <- delete.response(terms(fit))
   constants <- Filter(\(name) is_local(name, environment(terms)), all.vars(terms))
+  # The frame has no incomplete rows, and its weights lack a binomial's trials.
+  fit$na.action <- NULL
   emmeans::recover_data(
     call, terms, NULL,
-    params = union(params, constants), frame = frame, pwts = model.weights(frame), ...
+    params = union(params, constants), frame = frame, pwts = unname(weights(fit)), ...
   )
 }
 
@@ -62,16 +68,22 @@ emm_basis.lambdastar <- function(object, trms, xlev, grid, ...) {
   model <- fit$problem$model
   gradients <- model_gradients(model, fit, model_newdata(model, fit$problem$blueprint, grid))
   # By default emmeans would pass its own options on to vcov(), which refuses them.
-  covariance <- if ("vcov." %in% ...names()) emmeans::.my.vcov(fit, ...) else vcov(fit)
+  own <- if (!"vcov." %in% ...names()) coefficient_covariance(fit, "bayes")
+  # The covariance of any other fit is already widened to Student's.
+  has_df <- !is.null(fit_dispersion(fit)) && (is.null(own) || is_as_stated(fit))
   list(
     X = crossprod(gradients, model_map_inverse(model)),
-    bhat = unname(coef(fit)), V = covariance,
-    # emmeans reads this as "every combination is estimable".
-    nbasis = matrix(NA),
+    bhat = unname(coef(fit)), V = own$covariance %||% emmeans::.my.vcov(fit, ...),
+    nbasis = inestimable_basis(model, own$null),
     dffun = function(k, dfargs) dfargs$df,
-    dfargs = list(df = if (is.null(fit_dispersion(fit))) Inf else df.residual(fit)),
+    dfargs = list(df = if (has_df) df.residual(fit) else Inf),
     misc = link_labels(fit$problem$loss)
   )
+}
+
+# emmeans reads an NA as "every combination is estimable".
+inestimable_basis <- function(model, null) {
+  if (length(null) == 0) matrix(NA) else qr.Q(qr(model_map(model, null)))
 }
 
 link_labels <- function(loss) {

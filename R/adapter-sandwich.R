@@ -14,9 +14,13 @@
 #' does a sparse `x`. A generative penalty is a mean over the rows, and each row's
 #' score has its share.
 #'
+#' For its types HC2 and HC3, `vcovCL()` takes the leverages of a fit with no penalty, so
+#' it needs more rows than columns. It also warns that the fit is not from [glm()].
+#'
 #' `sandwich::sandwich(fit)` equals `vcov(fit, type = "sandwich")` for a fit
 #' without `cluster`; give clusters to `vcovCL()`. Like it, these covariances
-#' describe the noise in the shrunken estimate, and ignore its bias.
+#' describe the noise in the shrunken estimate, and ignore its bias. For intervals and
+#' tests, [confint.lambdastar()] is robust too, and undoes the bias.
 #'
 #' @param x A `"lambdastar"` fit.
 #' @param ... Not used.

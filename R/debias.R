@@ -55,8 +55,20 @@ debias <- function(object, method = c("subtract", "penalty", "firth"), moments =
   if (missing(object)) bad_input("object", "is missing.")
   problem <- unpenalized_problem(object, "object")
   problem$source_call <- problem[["source_call"]] %||% problem[["call"]]
-  problem$call <- match.call()
+  problem$call <- as.call(c(as.list(match.call()), frame_arguments(problem$source_call)))
   fit_by_rule(new_part("debiased", "rule", method = method, moments = moments), problem)
+}
+
+# Other packages rebuild a fit's rows from these arguments of its `call`, as
+# expand.model.frame() does. So a debiased fit has those of its source, and getCall() drops them.
+frame_arguments <- function(call) {
+  as.list(call)[names(call) %in% c("data", "subset", "na.action")]
+}
+
+#' @export
+getCall.lambdastar <- function(x, ...) {
+  if (!is.null(x$problem[["source_call"]])) x$call[names(frame_arguments(x$call))] <- NULL
+  x$call
 }
 
 debias_labels <- c(

@@ -24,8 +24,8 @@
 #' `"reml"` and `"bias"` and the closed-form plugin need a factored Hessian: raise
 #' `factor_limit` to use them.
 #'
-#' `predict(se.fit = TRUE)` and the sandwich covariance hold a dense gradient for
-#' each row that they are asked about. Networks, tasks, several responses, clusters in
+#' `predict(se.fit = TRUE)` holds a dense gradient for each row that it is asked about,
+#' and `confint()` a dense Hessian. Networks, tasks, several responses, clusters in
 #' Cox's model, `sandwich::vcovHC()`, and the quadratic, generative and entropy penalties
 #' need a dense `x`. With no intercept, so does a link that cannot start from zero.
 #'

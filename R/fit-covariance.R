@@ -119,7 +119,20 @@ row_errors <- function(fit, rows, eta, type) {
     }
     prediction_errors(fit$problem$loss, fit, rows, eta, type)
   })
-  do.call(if (is.matrix(parts[[1]])) rbind else c, parts)
+  errors <- do.call(if (is.matrix(parts[[1]])) rbind else c, parts)
+  if (all(fit$strengths == 0)) errors[varies_held_column(fit$problem, rows)] <- NA
+  errors
+}
+
+# Whether each row has another value in a column that was constant, and so was dropped.
+varies_held_column <- function(problem, rows) {
+  if (lacks_capability(problem$model, "linear")) {
+    return(FALSE)
+  }
+  moments <- column_moments(problem$x, problem$weights)
+  first <- problem$x[1, ]
+  held <- which(moments$spread == 0 & (first == 0 | is_centred(problem$model, problem)))
+  colSums(t(as.matrix(rows$x[, held, drop = FALSE])) != first[held], na.rm = TRUE) > 0
 }
 
 eta_errors <- function(fit, rows, eta) {

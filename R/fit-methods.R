@@ -10,7 +10,8 @@
 #' @param loo Whether to give each row's prediction from the fit without it. These
 #'   are slightly optimistic, since the strength was tuned on them, and more so
 #'   when there are many strengths.
-#' @param type The kind of residual, as for [residuals.glm()].
+#' @param type The kind of residual, as for [residuals.glm()]; or of weight. A working
+#'   weight is the second derivative of the row's weighted loss.
 #' @param data New rows to code, in place of the fitted ones.
 #' @param formula.,evaluate As for [update()].
 #' @param ... For `update()`, the arguments to change. Otherwise not used.
@@ -72,10 +73,16 @@ hatvalues.lambdastar <- function(model, ...) {
 
 #' @rdname lambdastar-methods
 #' @export
-weights.lambdastar <- function(object, ...) {
+weights.lambdastar <- function(object, type = c("prior", "working"), ...) {
   check_no_dots(...)
   fit <- upgrade_fit(object)
-  for_each_row(fit, fit$eta, function(rows, eta) rows$weights)
+  if (check_choice(type, c("prior", "working"), "type") == "prior") {
+    return(for_each_row(fit, fit$eta, function(rows, eta) rows$weights))
+  }
+  check_request(fit$problem, "working weights", residual_form)
+  for_each_row(fit, fit$eta, function(rows, eta) {
+    rows$weights * if (is.null(rows[["at"]])) unweighted_loss(fit$problem$loss, rows, eta)$l2 else 0
+  })
 }
 
 #' @rdname lambdastar-methods

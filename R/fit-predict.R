@@ -11,7 +11,9 @@
 #' @param type `"link"` for the linear predictor, `"response"` for the mean, or
 #'   for the binomial `"class"`, the more probable class. See
 #'   [family_multinomial] and [family_cox] for theirs.
-#' @param se.fit Whether to give standard errors too, from [vcov.lambdastar()].
+#' @param se.fit Whether to give standard errors too, from [vcov.lambdastar()]. They allow for
+#'   the shrinkage, for a chosen strength and for clusters. With no penalty, a prediction that
+#'   the data do not determine has `NA` for its error.
 #' @param task For a multitask fit, the task of each new row, or one for all. It
 #'   can be left out if the fit found `task` in its `data`. A fit to a matrix `y`
 #'   predicts every task unless this is given.

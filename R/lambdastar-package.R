@@ -10,7 +10,8 @@
 #' |---|---|
 #' | fitting | [nic_alpha()], [plugin_ridge()], [fit_penalized()] |
 #' | using a fit | [predict][predict.lambdastar], [summary][summary.lambdastar] |
-#' | | [plot][plot.lambdastar], [vcov][vcov.lambdastar], [the other methods][lambdastar-methods] |
+#' | | [plot][plot.lambdastar], [confint][confint.lambdastar], [vcov][vcov.lambdastar] |
+#' | | [the other methods][lambdastar-methods] |
 #' | assessing it | [cross_validate()], [nic()] |
 #' | losses | any [family], [family_multinomial], [family_cox], [loss_huber()], [loss_custom()] |
 #' | penalties | [penalty_ridge()], [penalty_lasso()], [penalty_quadratic()], [penalty_tasks()] |

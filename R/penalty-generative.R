@@ -29,7 +29,7 @@
 #' @section Left-out rows and standard errors:
 #' The penalty is made of the same rows as the loss. A row that is left out leaves
 #' both, and the criteria allow for it. For the same reason it is no prior:
-#' `criterion = "reml"` is refused, and standard errors are always the sandwich's,
+#' `criterion = "reml"` is refused, and `vcov()` is always the sandwich's,
 #' with each row's part in the penalty included. With as many columns as rows, `"loo"`
 #' is somewhat below the loss of real refits.
 #'

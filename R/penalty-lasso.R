@@ -20,8 +20,8 @@
 #' For sparse columns on one scale, such as word counts, set `standardize = FALSE`:
 #' see "Rare columns" in [nic_alpha()].
 #'
-#' The criteria `"reml"` and `"bias"`, standard errors and negative strengths
-#' are not available.
+#' The criteria `"reml"` and `"bias"`, `vcov()`, `se.fit` and negative strengths
+#' are not available. `summary()` and `confint()` give debiased intervals.
 #'
 #' @section Factors and ties:
 #' In a formula, each level of a factor with three or more levels is penalized

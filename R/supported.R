@@ -8,8 +8,8 @@
 #' The ridge works with every row. `family` is any [family] object; the generative
 #' and entropy penalties need `binomial()` with the logit link. `custom` is
 #' [penalty_custom()]. `theory` is [oracle_lambda()] and its relatives, and
-#' [plugin_ridge()]. `errors` is [vcov.lambdastar()] and all other standard
-#' errors. A blank marks two that cannot be asked for together.
+#' [plugin_ridge()]. `errors` is [vcov.lambdastar()] and the standard errors
+#' of `predict()`. A blank marks two that cannot be asked for together.
 #'
 #' | | groups | quadratic | lasso | custom | generative | entropy | network | tasks | clusters | sparse | REML | theory | errors |
 #' |---|---|---|---|---|---|---|---|---|---|---|---|---|---|

@@ -10,10 +10,8 @@
 #' as in `y ~ . - id`.
 #'
 #' At a given `lambda`, clusters change no coefficient. They change `fitted(loo =
-#' TRUE)`, the folds of [cross_validate()], and `vcov(type = "sandwich")`, which sums
-#' the scores within clusters, with no small-sample correction. The default
-#' covariance and the standard errors of `summary()` and `predict()` take rows as
-#' independent.
+#' TRUE)`, the folds of [cross_validate()], and every standard error and interval, which
+#' take the clusters as the independent units: see [confint.lambdastar()].
 #'
 #' A coefficient that is not penalized, and that one cluster alone determines, is
 #' refitted to that cluster when it is left out.
@@ -24,7 +22,7 @@
 #' by_row <- nic_alpha(weight ~ poly(Time, 3) * Diet, ChickWeight)
 #' by_chick <- update(by_row, cluster = Chick)
 #' c(by_row$lambda, by_chick$lambda)
-#' confint(by_chick, "Diet3", type = "sandwich")
+#' confint(by_chick, "Diet3")
 #' @name clusters
 NULL
 

@@ -14,10 +14,8 @@ one Newton step otherwise.
 In \code{y ~ .} the column of clusters is also a predictor, unless you take it away,
 as in \code{y ~ . - id}.
 
-At a given \code{lambda}, clusters change no coefficient. They change \code{fitted(loo = TRUE)}, the folds of \code{\link[=cross_validate]{cross_validate()}}, and \code{vcov(type = "sandwich")}, which sums
-the scores within clusters, with no small-sample correction. The default
-covariance and the standard errors of \code{summary()} and \code{predict()} take rows as
-independent.
+At a given \code{lambda}, clusters change no coefficient. They change \code{fitted(loo = TRUE)}, the folds of \code{\link[=cross_validate]{cross_validate()}}, and every standard error and interval, which
+take the clusters as the independent units: see \code{\link[=confint.lambdastar]{confint.lambdastar()}}.
 
 A coefficient that is not penalized, and that one cluster alone determines, is
 refitted to that cluster when it is left out.
@@ -29,5 +27,5 @@ The asymptotic theory and the marginal likelihood take rows as independent, so
 by_row <- nic_alpha(weight ~ poly(Time, 3) * Diet, ChickWeight)
 by_chick <- update(by_row, cluster = Chick)
 c(by_row$lambda, by_chick$lambda)
-confint(by_chick, "Diet3", type = "sandwich")
+confint(by_chick, "Diet3")
 }

@@ -60,7 +60,8 @@ there are several, and its penalized \code{estimate}. The \code{std.error}, \cod
 \code{\link[=summary.lambdastar]{summary.lambdastar()}}. The other types give only an error and an interval.
 \item \code{glance()} has one row. Its \code{lambda} is \code{NA} if there are several strengths.
 \item \code{augment()} adds \code{.fitted} to the data, and for the fitted rows \code{.resid} and
-\code{.hat}. Several values for a row get a column each, as in \code{.fitted_setosa}.
+\code{.hat}. New rows that hold the response get \code{.resid} too, at a weight of 1, except in a Cox
+model. Several values for a row get a column each, as in \code{.fitted_setosa}.
 }
 }
 \description{

@@ -5,17 +5,20 @@
 \title{Marginal means and effects}
 \description{
 The emmeans and marginaleffects packages work on a fit that was made with a
-formula. Both use \code{\link[=vcov.lambdastar]{vcov.lambdastar()}}, so their standard errors are Bayesian and
-take the strength as given. Read their p-values with care, or not at all: the
-estimates are shrunk by design.
+formula. Both take the penalized coefficients, with the Bayesian covariance of
+\code{\link[=vcov.lambdastar]{vcov.lambdastar()}}. Those estimates are shrunk by design, so for a test prefer the
+p-values of \code{\link[=summary.lambdastar]{summary.lambdastar()}}, or a fit with \code{lambda = 0}.
 }
 \details{
-emmeans needs one linear predictor a row, and a smooth penalty. It uses the residual
-degrees of freedom where the dispersion is estimated, and takes another covariance
-as \code{vcov.}.
+emmeans needs one linear predictor a row, and a smooth penalty. It takes another
+covariance as \code{vcov.}.
+
+For intervals that stay within the family's range, as a probability's should, give
+\code{type = "invlink(link)"} to \code{marginaleffects::predictions()}. It makes that the default
+only for a fixed list of classes, such as \code{"glm"}.
 
 marginaleffects also takes classes, tasks and nonlinear models. For the lasso,
-which has no standard errors, give it \code{vcov = FALSE}. Loading lambdastar adds its
+which has no \code{vcov()}, give it \code{vcov = FALSE}. Loading lambdastar adds its
 class to the option \code{marginaleffects_model_classes}, as that package asks.
 }
 \examples{
@@ -26,5 +29,6 @@ emmeans::emmeans(fit, ~ tension | wool, type = "response")
 \dontshow{if (getRversion() >= "4.4" && requireNamespace("marginaleffects", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 fit <- nic_alpha(am ~ wt + hp, mtcars, binomial())
 marginaleffects::avg_slopes(fit)
+marginaleffects::predictions(fit, mtcars[1:3, ], type = "invlink(link)")
 \dontshow{\}) # examplesIf}
 }

@@ -35,7 +35,7 @@
 
 \method{hatvalues}{lambdastar}(model, ...)
 
-\method{weights}{lambdastar}(object, ...)
+\method{weights}{lambdastar}(object, type = c("prior", "working"), ...)
 
 \method{logLik}{lambdastar}(object, ...)
 
@@ -68,7 +68,8 @@
 are slightly optimistic, since the strength was tuned on them, and more so
 when there are many strengths.}
 
-\item{type}{The kind of residual, as for \code{\link[=residuals.glm]{residuals.glm()}}.}
+\item{type}{The kind of residual, as for \code{\link[=residuals.glm]{residuals.glm()}}; or of weight. A working
+weight is the second derivative of the row's weighted loss.}
 
 \item{data}{New rows to code, in place of the fitted ones.}
 }

@@ -36,9 +36,13 @@ classes or tasks have scores of another form, so \code{vcovHC()} refuses them, a
 does a sparse \code{x}. A generative penalty is a mean over the rows, and each row's
 score has its share.
 
+For its types HC2 and HC3, \code{vcovCL()} takes the leverages of a fit with no penalty, so
+it needs more rows than columns. It also warns that the fit is not from \code{\link[=glm]{glm()}}.
+
 \code{sandwich::sandwich(fit)} equals \code{vcov(fit, type = "sandwich")} for a fit
 without \code{cluster}; give clusters to \code{vcovCL()}. Like it, these covariances
-describe the noise in the shrunken estimate, and ignore its bias.
+describe the noise in the shrunken estimate, and ignore its bias. For intervals and
+tests, \code{\link[=confint.lambdastar]{confint.lambdastar()}} is robust too, and undoes the bias.
 }
 \examples{
 \dontshow{if (requireNamespace("sandwich", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -38,8 +38,8 @@ not always the lowest point of \code{fit$path}.
 For sparse columns on one scale, such as word counts, set \code{standardize = FALSE}:
 see "Rare columns" in \code{\link[=nic_alpha]{nic_alpha()}}.
 
-The criteria \code{"reml"} and \code{"bias"}, standard errors and negative strengths
-are not available.
+The criteria \code{"reml"} and \code{"bias"}, \code{vcov()}, \code{se.fit} and negative strengths
+are not available. \code{summary()} and \code{confint()} give debiased intervals.
 }
 
 \section{Factors and ties}{

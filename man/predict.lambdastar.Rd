@@ -27,7 +27,9 @@ an error. By default, the fitted rows.}
 for the binomial \code{"class"}, the more probable class. See
 \link{family_multinomial} and \link{family_cox} for theirs.}
 
-\item{se.fit}{Whether to give standard errors too, from \code{\link[=vcov.lambdastar]{vcov.lambdastar()}}.}
+\item{se.fit}{Whether to give standard errors too, from \code{\link[=vcov.lambdastar]{vcov.lambdastar()}}. They allow for
+the shrinkage, for a chosen strength and for clusters. With no penalty, a prediction that
+the data do not determine has \code{NA} for its error.}
 
 \item{...}{Not used, so that a misspelt argument is an error.}
 

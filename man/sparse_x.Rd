@@ -27,8 +27,8 @@ side for each coefficient, and are refused if that is too large. The criteria
 \code{"reml"} and \code{"bias"} and the closed-form plugin need a factored Hessian: raise
 \code{factor_limit} to use them.
 
-\code{predict(se.fit = TRUE)} and the sandwich covariance hold a dense gradient for
-each row that they are asked about. Networks, tasks, several responses, clusters in
+\code{predict(se.fit = TRUE)} holds a dense gradient for each row that it is asked about,
+and \code{confint()} a dense Hessian. Networks, tasks, several responses, clusters in
 Cox's model, \code{sandwich::vcovHC()}, and the quadratic, generative and entropy penalties
 need a dense \code{x}. With no intercept, so does a link that cannot start from zero.
 }

@@ -12,8 +12,8 @@ table says no. Those combinations are an error of class
 The ridge works with every row. \code{family} is any \link{family} object; the generative
 and entropy penalties need \code{binomial()} with the logit link. \code{custom} is
 \code{\link[=penalty_custom]{penalty_custom()}}. \code{theory} is \code{\link[=oracle_lambda]{oracle_lambda()}} and its relatives, and
-\code{\link[=plugin_ridge]{plugin_ridge()}}. \code{errors} is \code{\link[=vcov.lambdastar]{vcov.lambdastar()}} and all other standard
-errors. A blank marks two that cannot be asked for together.\tabular{llllllllllllll}{
+\code{\link[=plugin_ridge]{plugin_ridge()}}. \code{errors} is \code{\link[=vcov.lambdastar]{vcov.lambdastar()}} and the standard errors
+of \code{predict()}. A blank marks two that cannot be asked for together.\tabular{llllllllllllll}{
     \tab groups \tab quadratic \tab lasso \tab custom \tab generative \tab entropy \tab network \tab tasks \tab clusters \tab sparse \tab REML \tab theory \tab errors \cr
    family \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \cr
    multinomial \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab yes \tab no \tab yes \tab yes \tab yes \tab yes \tab yes \cr

@@ -37,9 +37,10 @@ effect is much larger than the rest. It allows for three more things.
 \item \strong{The uncertainty in a strength} that was chosen from the data, or is infinite. The prior
 variance, 1 / \code{lambda}, is raised by its standard error, and the distance that the fit
 would then move counts as error too.
-\item \strong{Over-dispersion}, if the strength was chosen: a dispersion that the family fixes is
-raised to what the scores show.
 \item \strong{\link[=clusters]{Clusters}.} The data's part of the covariance comes from leaving each out.
+\item \strong{The dispersion}, with a chosen strength or with clusters. It is raised to what the
+left-out rows show, if that is more. And since it is estimated, the covariance is widened so
+that a normal 95\% interval is as long as Student's.
 }
 
 \code{"sandwich"} is the sampling variance of the shrunken estimate about its own mean, at a given

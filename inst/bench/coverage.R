@@ -5,7 +5,7 @@
 library(lambdastar)
 
 arguments <- commandArgs(TRUE)
-samples <- if (length(arguments) > 0) as.integer(arguments[[1]]) else 1000
+samples <- if (length(arguments) > 0) as.integer(arguments[[1]]) else 2000
 pattern <- if (length(arguments) > 1) arguments[[2]] else ""
 
 normal_rows <- function(n, p) matrix(rnorm(n * p), n)
@@ -104,12 +104,12 @@ judge <- function(drawn) {
 measure <- function(draw) {
   set.seed(1)
   runs <- replicate(samples, suppressMessages(judge(draw())), simplify = FALSE)
-  covered <- sapply(runs, `[[`, "covered")
-  each <- if (all(is.na(covered))) NA else rowMeans(!is.na(covered) & covered)
-  100 * c(
-    "lowest coefficient" = min(each), "mean coefficient" = mean(each),
-    predictions = mean(sapply(runs, `[[`, "predicted"))
-  )
+  rates <- function(name) {
+    hits <- matrix(sapply(runs, `[[`, name), ncol = samples)
+    if (all(is.na(hits))) NA else 100 * rowSums(hits, na.rm = TRUE) / samples
+  }
+  each <- rates("covered")
+  c(lowest = min(each), mean = mean(each), predictions = rates("predicted"))
 }
 
 cat("Percent covered, of", samples, "samples\n\n")

@@ -54,3 +54,35 @@ test_that("a fit to a matrix gives proper tibbles", {
     expect_identical(table, tibble::as_tibble(as.list(table)))
   }
 })
+
+test_that("tidy() holds the summary's intervals and tests, for the lasso too", {
+  fit <- nic_alpha(Ozone ~ Month + Wind, air, penalty = penalty_lasso())
+  tidied <- generics::tidy(fit, conf.int = TRUE)
+  columns <- c("estimate", "debiased", "std.error", "df", "conf.low", "conf.high", "p.value")
+  expect_equal(as.matrix(tidied[columns]), coef(summary(fit)), ignore_attr = TRUE)
+  expect_equal(tidied$debiased, unname(coef(lm(Ozone ~ Month + Wind, air))))
+})
+
+test_that("new rows that hold the response get the residuals that fitted rows would", {
+  flowers <- transform(iris, wide = factor(Sepal.Width > 3, labels = c("no", "yes")))
+  fits <- list(
+    nic_alpha(log(Petal.Width) ~ Sepal.Length, flowers, offset = Sepal.Width),
+    nic_alpha(wide ~ Sepal.Length + Petal.Width, flowers, binomial()),
+    nic_alpha(Species ~ Sepal.Length, flowers, "multinomial"),
+    nic_alpha(cbind(Petal.Width, Petal.Length) ~ Sepal.Length, flowers),
+    nic_alpha(Petal.Width ~ Sepal.Length, flowers, task = Species)
+  )
+  residual <- \(table) as.matrix(table[startsWith(names(table), ".resid")])
+  for (fit in fits) {
+    for (type in c("deviance", "response")) {
+      new <- generics::augment(fit, newdata = flowers[c(1, 3), ], type.residuals = type)
+      fitted <- generics::augment(fit, type.residuals = type)
+      expect_equal(residual(new), residual(fitted[c(1, 3), ]), ignore_attr = "dimnames")
+    }
+  }
+  fit <- nic_alpha(Ozone ~ Wind, air)
+  expect_equal(generics::augment(fit, newdata = air)$.resid, air$Ozone - unname(predict(fit, air)))
+  expect_named(generics::augment(fit, newdata = air["Wind"]), c("Wind", ".fitted"))
+  odd <- transform(flowers[1:2, ], Species = "rose")
+  expect_bad_input(generics::augment(fits[[3]], newdata = odd), "rose")
+})

@@ -75,3 +75,32 @@ test_that("marginaleffects finds the fit's own standard errors", {
   expect_equal(found$estimate, unname(own$fit))
   expect_equal(found$std.error, unname(own$se.fit), tolerance = 1e-4)
 })
+
+test_that("successes and failures weigh marginal means as they do for glm", {
+  skip_if_not_installed("emmeans")
+  data <- transform(esoph, w = rep_len(1:2, 88), tobgp = replace(tobgp, 3, NA))
+  formula <- cbind(ncases, ncontrols) ~ alcgp + tobgp
+  ours <- fit_penalized(formula, data, 0, binomial(), weights = w, na.action = na.exclude)
+  theirs <- glm(formula, binomial, data, weights = w)
+  means <- \(fit) summary(emmeans::emmeans(fit, "alcgp", weights = "proportional"))$emmean
+  expect_equal(means(ours), means(theirs), tolerance = 1e-6)
+})
+
+test_that("a cell with no data has no marginal mean, unless a penalty gives it one", {
+  skip_if_not_installed("emmeans")
+  seen <- warpbreaks[-(1:9), ]
+  means <- \(fit) summary(emmeans::emmeans(fit, ~ wool * tension))[c("emmean", "SE")]
+  expect_equal(
+    means(fit_penalized(breaks ~ wool * tension, seen, 0)), means(lm(breaks ~ wool * tension, seen))
+  )
+  expect_false(anyNA(means(fit_penalized(breaks ~ wool * tension, seen, 1))))
+})
+
+test_that("marginaleffects can make a probability's interval on the scale of the link", {
+  skip_without_marginaleffects()
+  fit <- nic_alpha(am ~ wt + hp, mtcars, binomial())
+  found <- marginaleffects::predictions(fit, newdata = mtcars, type = "invlink(link)")
+  link <- predict(fit, se.fit = TRUE)
+  upper <- plogis(link$fit + qnorm(0.975) * link$se.fit)
+  expect_equal(found$conf.high, unname(upper), tolerance = 1e-4)
+})

@@ -42,3 +42,22 @@ test_that("clusters can be named by a formula", {
   fit <- nic_alpha(weight ~ Time + Diet, ChickWeight)
   expect_equal(sandwich::vcovCL(fit, ~Chick), sandwich::vcovCL(fit, ChickWeight$Chick))
 })
+
+test_that("the clustered HC2 and HC3 are glm's", {
+  for (family in list(gaussian(), poisson())) {
+    ours <- fit_penalized(formula, counts, 0, family, weights = w, na.action = na.exclude)
+    theirs <- glm(formula, family, counts, weights = w, epsilon = 1e-14)
+    for (type in c("HC2", "HC3")) {
+      expect_warning(found <- sandwich::vcovCL(ours, counts$loom, type), "only applicable")
+      expect_equal(found, sandwich::vcovCL(theirs, counts$loom, type), tolerance = 1e-6)
+    }
+  }
+})
+
+test_that("a formula names the clusters of a debiased fit, which still updates", {
+  source <- glm(case ~ induced + spontaneous, binomial, infert, subset = age > 25)
+  fit <- debias(source, "firth")
+  strata <- infert$stratum[infert$age > 25]
+  expect_equal(sandwich::vcovCL(fit, ~stratum), sandwich::vcovCL(fit, strata))
+  expect_equal(coef(update(fit, method = "subtract")), coef(debias(source)))
+})
