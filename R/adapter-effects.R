@@ -117,6 +117,16 @@ get_coef.lambdastar <- function(model, ...) {
   setNames(as.vector(coef(model)), coefficient_names(upgrade_fit(model, "model")))
 }
 
+# It would read an NA in vcov() as no variance. A generalized inverse is right for whatever
+# can be estimated.
+#' @exportS3Method marginaleffects::get_vcov
+get_vcov.lambdastar <- function(model, vcov = NULL, ...) {
+  own <- if (isTRUE(vcov %||% TRUE)) {
+    tryCatch(coefficient_covariance(upgrade_fit(model), "bayes"), lambdastar_error = \(e) NULL)
+  }
+  own$covariance %||% NextMethod()
+}
+
 # marginaleffects nudges each coefficient in turn, to differentiate the predictions.
 #' @exportS3Method marginaleffects::set_coef
 set_coef.lambdastar <- function(model, coefs, ...) {

@@ -117,7 +117,7 @@ debiased_inference <- function(fit, at) {
     centre = as.vector(crossprod(vectors, found$theta)),
     error = sqrt(floored_variances(fit, found, dispersion)), df = found$df
   )
-  unknown <- is.na(inference$error) | is_held(vectors) | !is_estimable(vectors, found$null)
+  unknown <- is.na(inference$error) | inference$error == 0 | !is_estimable(vectors, found$null)
   if (any(unknown)) note_unknown(fit, at[unknown])
   lapply(inference, replace, unknown, NA_real_)
 }

@@ -60,8 +60,8 @@ static ls_matrix factor_and_shift(const ls_session *session, SEXP job) {
     engine->curvature->factor(engine->curvature, &engine->point, engine->point.lambda, true);
     return ls_zero_matrix(session->m, 1);
   }
-  double *shift = ls_weaken_strengths(engine, ls_field_flag(job, "tuned"),
-                                      ls_field_number(job, "dispersion"));
+  double *shift =
+      ls_weaken_strengths(engine, ls_field_flag(job, "tuned"), ls_field_number(job, "dispersion"));
   if (!session->rotation) return ls_view(shift, session->m, 1);
   const ls_matrix ends = ls_new_matrix(session->m, 2);
   ls_rotation_expand(session->rotation, shift, ls_column(ends, 0));
@@ -142,9 +142,10 @@ SEXP ls_entry_intervals(SEXP spec, SEXP job) {
   ls_curvature *curvature = ls_dense_curvature(problem);
   ls_point point = ls_new_point(problem);
   ls_objective_value(problem, &point);
-  const ls_status status = ls_field_flag(job, "shifted")
-                               ? ls_undo_shift(curvature, &point, ls_field_number(job, "dispersion"))
-                               : curvature->factor(curvature, &point, point.lambda, true);
+  const ls_status status =
+      ls_field_flag(job, "shifted")
+          ? ls_undo_shift(curvature, &point, ls_field_number(job, "dispersion"))
+          : curvature->factor(curvature, &point, point.lambda, true);
   SEXP out = PROTECT(ls_new_list(names));
   if (status == LS_OK || status == LS_SINGULAR) {
     const ls_variances variances = ls_jackknife(

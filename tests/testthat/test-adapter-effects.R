@@ -104,3 +104,9 @@ test_that("marginaleffects can make a probability's interval on the scale of the
   upper <- plogis(link$fit + qnorm(0.975) * link$se.fit)
   expect_equal(found$conf.high, unname(upper), tolerance = 1e-4)
 })
+
+test_that("collinear columns leave marginaleffects the errors of what can be estimated", {
+  skip_without_marginaleffects()
+  slopes <- marginaleffects::avg_slopes(fit_penalized(mpg ~ hp + I(2 * hp), mtcars, 0))
+  expect_equal(slopes$std.error, sqrt(vcov(lm(mpg ~ hp, mtcars))[2, 2]), tolerance = 1e-3)
+})

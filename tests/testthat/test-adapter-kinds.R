@@ -48,7 +48,7 @@ for (kind in names(kinds)) {
   test_that(paste("tidy tables hold the fit's values:", kind), {
     skip_if_not_installed("generics")
     fit <- fit_of(kind)
-    expect_equal(generics::tidy(fit)$estimate, as.vector(coef(fit)))
+    expect_equal(suppressMessages(generics::tidy(fit))$estimate, as.vector(coef(fit)))
     expect_equal(generics::glance(fit)$edf, fit$edf)
     for (table in list(generics::augment(fit), generics::augment(fit, newdata = rows))) {
       added <- table[startsWith(names(table), ".fitted")]

@@ -35,7 +35,7 @@ for_each_fitter("one predictor fits, in any form", function(fitter) {
 for_each_fitter("no predictors give the mean", function(fitter) {
   fit <- fitter(mpg ~ 1, cars)
   expect_equal(coef(fit), coef(lm(mpg ~ 1, cars)))
-  expect_equal(vcov(fit), vcov(lm(mpg ~ 1, cars)))
+  expect_equal(confint(fit), confint(lm(mpg ~ 1, cars)))
   expect_equal(unname(predict(fit, cars[1:2, ])), rep(mean(cars$mpg), 2))
   expect_output(print(summary(fit)), "Intercept")
 })

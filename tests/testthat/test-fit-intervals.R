@@ -91,9 +91,10 @@ test_that("other losses get to the unpenalized fit even from no fit at all", {
 })
 
 test_that("two classes have logistic regression's intervals, under the lasso too", {
-  logistic <- confint(fit_penalized(case ~ spontaneous + induced, infert, 0, binomial()))
+  formula <- case ~ spontaneous + induced
+  logistic <- confint(fit_penalized(formula, infert, 0, binomial()))
   for (penalty in list(penalty_ridge(), penalty_lasso())) {
-    fit <- fit_penalized(case ~ spontaneous + induced, infert, 0.1, "multinomial", penalty = penalty)
+    fit <- fit_penalized(formula, infert, 0.1, "multinomial", penalty = penalty)
     expect_equal(unname(2 * confint(fit)[4:6, ]), unname(logistic), tolerance = 1e-3)
   }
 })

@@ -42,7 +42,8 @@ test_that("standard errors are the same in batches", {
     fit_penalized(y ~ p * a + q, data.frame(x, y), 2, model = model_nonlinear(c(p = 1, q = 0)))
   )
   errors <- function(fit) {
-    list(predict(fit, se.fit = TRUE), confint(fit, type = "bayes"), vcov(fit), vcov(fit, "sandwich"))
+    limits <- confint(fit, type = "bayes")
+    list(predict(fit, se.fit = TRUE), limits, vcov(fit), vcov(fit, "sandwich"))
   }
   whole <- lapply(fits, errors)
   local_constant("batch_entries", 30)

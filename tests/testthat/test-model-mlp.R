@@ -234,7 +234,7 @@ test_that("a network takes clusters and a robust loss", {
 
 test_that("the methods work on a network", {
   fit <- nic_alpha(Ozone ~ Wind + Temp, airquality, model = model_mlp(2), na.action = na.exclude)
-  expect_output(print(summary(fit)), "network of 2 hidden units.*weight decay.*h1.2:Temp")
+  expect_output(print(suppressMessages(summary(fit))), "network of 2 hidden units.*weight decay.*h1.2:Temp")
   expect_length(residuals(fit, loo = TRUE), nrow(airquality))
   expect_equal(rownames(confint(fit, type = "sandwich")), names(coef(fit)))
   new <- data.frame(Temp = c(70, NA), Wind = 8)
