@@ -126,7 +126,8 @@ test_that("methods work on a sparse fit", {
   data <- simulate_sparse(60, 8, filled = 0.2)
   fits <- lapply(list(data$x, data$dense), fit_penalized, data$y, 3)
   methods <- list(
-    vcov, \(fit) vcov(fit, "sandwich"), residuals, logLik, \(fit) capture.output(suppressMessages(summary(fit))),
+    vcov, \(fit) vcov(fit, "sandwich"), residuals, logLik,
+    \(fit) capture.output(suppressMessages(summary(fit))),
     \(fit) predict(fit, data$x[1, , drop = FALSE], se.fit = TRUE),
     \(fit) as.matrix(model.matrix(fit))
   )

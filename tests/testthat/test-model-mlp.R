@@ -219,7 +219,7 @@ test_that("a multinomial network decays every class alike", {
   expect_equal(fitted(given(iris$Species, offset = matrix(1:3, 150, 3, TRUE))), fitted(fit))
   tuned <- nic_alpha(Species ~ ., iris, "multinomial", model = model_mlp(3))
   expect_gt(mean(predict(tuned, iris, type = "class") == iris$Species), 0.95)
-  expect_output(print(summary(tuned)), "with no predictors.*setosa:h1.3")
+  expect_output(print(summary(tuned, type = "bayes")), "with no predictors.*setosa:h1.3")
 })
 
 test_that("a network takes clusters and a robust loss", {
@@ -234,7 +234,8 @@ test_that("a network takes clusters and a robust loss", {
 
 test_that("the methods work on a network", {
   fit <- nic_alpha(Ozone ~ Wind + Temp, airquality, model = model_mlp(2), na.action = na.exclude)
-  expect_output(print(suppressMessages(summary(fit))), "network of 2 hidden units.*weight decay.*h1.2:Temp")
+  expect_message(shown <- summary(fit), "needs its penalty")
+  expect_output(print(shown), "network of 2 hidden units.*weight decay.*h1.2:Temp")
   expect_length(residuals(fit, loo = TRUE), nrow(airquality))
   expect_equal(rownames(confint(fit, type = "sandwich")), names(coef(fit)))
   new <- data.frame(Temp = c(70, NA), Wind = 8)

@@ -50,7 +50,7 @@ test_that("a fit holds no function, frame or class of ours, and is the same when
 test_that("what is made from a fit or a format 1 fit is plain too", {
   old <- readRDS(test_path("fixtures", "fits-1.rds"))$ridge$fit
   for (fit in list(old, nic_alpha(mpg ~ wt, mtcars))) {
-    made <- list(suppressMessages(summary(fit)), cross_validate(fit, 3), debias(fit), asymptotic_moments(fit))
+    made <- list(summary(fit), cross_validate(fit, 3), debias(fit), asymptotic_moments(fit))
     expect_false(holds_text(made, "lambdastar_part"))
     expect_equal(oracle_lambda(saved(made[[4]])), oracle_lambda(fit, penalty = penalty_ridge()))
     expect_output(print(saved(made[1:2])), "Estimate.*held-out")
