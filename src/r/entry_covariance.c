@@ -139,17 +139,17 @@ SEXP ls_entry_intervals(SEXP spec, SEXP job) {
   const ls_problem *problem = ls_read_problem(spec);
   const int m = problem->predictor->m;
   const ls_matrix vectors = read_vectors(job, m);
+  const ls_sample sample = read_sample(job, problem->predictor->n);
   ls_curvature *curvature = ls_dense_curvature(problem);
   ls_point point = ls_new_point(problem);
   ls_objective_value(problem, &point);
   const ls_status status =
       ls_field_flag(job, "shifted")
-          ? ls_undo_shift(curvature, &point, ls_field_number(job, "dispersion"))
+          ? ls_undo_shift(curvature, &point, sample, ls_field_number(job, "dispersion"))
           : curvature->factor(curvature, &point, point.lambda, true);
   SEXP out = PROTECT(ls_new_list(names));
   if (status == LS_OK || status == LS_SINGULAR) {
-    const ls_variances variances = ls_jackknife(
-        problem, &point, read_sample(job, problem->predictor->n), curvature->root, vectors);
+    const ls_variances variances = ls_jackknife(problem, &point, sample, curvature->root, vectors);
     ls_set(out, "theta", ls_r_doubles(point.theta, (size_t)m));
     ls_set(out, "model", ls_r_doubles(variances.model, (size_t)vectors.cols));
     ls_set(out, "robust", ls_r_doubles(variances.robust, (size_t)vectors.cols));

@@ -32,9 +32,12 @@ static double change_along(void *context, double length) {
   return ls_objective_value(self->problem, self->point) - self->value;
 }
 
-ls_status ls_undo_shift(ls_curvature *curvature, ls_point *point, double dispersion) {
+ls_status ls_undo_shift(ls_curvature *curvature, ls_point *point, ls_sample sample,
+                        double dispersion) {
   const ls_problem *problem = curvature->problem;
   const size_t m = (size_t)problem->predictor->m;
+  const double n =
+      problem->predictor->outputs * ls_sum(sample.counts, (size_t)problem->predictor->n);
   descent path = {problem, point, ls_doubles(m), ls_doubles(m), 0.0};
   for (int taken = 0; taken < problem->max_steps; taken++) {
     path.value = ls_objective_value(problem, point);
@@ -42,7 +45,7 @@ ls_status ls_undo_shift(ls_curvature *curvature, ls_point *point, double dispers
     if (status == LS_NOT_FINITE) return status;
     const double decrement = newton_step(curvature, point, path.step);
     const double rank = curvature->rank;
-    const double bias = dispersion * rank * rank / (double)ls_eta_size(problem);
+    const double bias = dispersion * rank * rank / n;
     if (taken > 0 && decrement <= bias && status != LS_INDEFINITE) return status;
     ls_copy(point->theta, path.from, m);
     const ls_line line = {.change = change_along,

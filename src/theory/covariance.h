@@ -10,7 +10,8 @@
    unpenalized estimate is itself biased outwards, by about m^2 / n times the dispersion in the
    metric of the Hessian, so no further step is taken that is shorter than that.
    Leaves the point evaluated and the curvature factored there, and returns that status. */
-ls_status ls_undo_shift(ls_curvature *curvature, ls_point *point, double dispersion);
+ls_status ls_undo_shift(ls_curvature *curvature, ls_point *point, ls_sample sample,
+                        double dispersion);
 
 /* Allows for the uncertainty in the strengths of the fit at the engine's point: in all that
    are positive if they were `tuned`, and otherwise in the infinite ones. The prior variance
