@@ -45,7 +45,7 @@ cases <- alist(
   wide = vcov(fit_penalized(matrix(rnorm(24), 4), y[1:4], 1)),
   intervals = confint(fit_penalized(x, times, 1, "cox", cluster = rep(1:4, 3))),
   collinear = vcov(fit_penalized(cbind(x, c = x[, 1]), y, 0, cluster = rep(1:4, 3))),
-  scores = sandwich::estfun(fit_penalized(x, times, 1, "cox")),
+  scores = sandwich::sandwich(fit_penalized(x, times, 1, "cox")),
   theory = oracle_lambda(x = x, y = y),
   debias = debias(glm(class ~ x, binomial), "firth"),
   generative = vcov(fit_penalized(x, class, 1, binomial, penalty = penalty_generative())),
