@@ -109,7 +109,8 @@ augment.lambdastar <- function(x, data = NULL, newdata = NULL, type.predict = "l
 # NULL unless the new rows hold the response, and a row's residual is its own affair.
 new_residuals <- function(fit, newdata, type, given) {
   problem <- fit$problem
-  formula <- if (!is.null(problem[["frame"]]) || !is.null(problem[["formula"]])) formula(fit)
+  terms <- attr(problem[["frame"]], "terms")
+  formula <- problem[["formula"]] %||% terms
   if (length(formula) != 3 || lacks_capability(problem$loss, "row_sum")) {
     return(NULL)
   }
@@ -118,7 +119,11 @@ new_residuals <- function(fit, newdata, type, given) {
     return(NULL)
   }
   type <- check_choice(type, c("deviance", "pearson", "working", "response"), "type.residuals")
-  y <- blaming("newdata", eval(formula[[2]], as.data.frame(newdata), environment(formula)))
+  y <- blaming("newdata", evaluate_in(
+    formula[[2]], as.data.frame(newdata), environment(formula), attr(terms, "times")
+  ))
+  y <- read_column(y, "newdata")
+  if (!is.null(time_type(y))) y <- in_unit(y, time_type(problem$frame[[1]])$unit, "newdata")
   rows <- new_data_rows(fit, newdata, list(offset = given[["offset"]], task = given[["task"]]))
   eta <- row_eta(fit, rows)
   known <- which(complete.cases(y, eta))

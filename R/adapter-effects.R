@@ -70,7 +70,7 @@ emm_basis.lambdastar <- function(object, trms, xlev, grid, ...) {
   # By default emmeans would pass its own options on to vcov(), which refuses them.
   own <- if (!"vcov." %in% ...names()) coefficient_covariance(fit, "bayes")
   # The covariance of any other fit is already widened to Student's.
-  has_df <- !is.null(fit_dispersion(fit)) && (is.null(own) || is_as_stated(fit))
+  has_df <- estimates_dispersion(fit) && (is.null(own) || is_as_stated(fit))
   list(
     X = crossprod(gradients, model_map_inverse(model)),
     bhat = unname(coef(fit)), V = own$covariance %||% emmeans::.my.vcov(fit, ...),

@@ -8,6 +8,7 @@ check_no_dots <- function(...) {
   if (length(name) == 0) {
     bad_input("...", "has an argument with no name. Name each option.")
   }
+  refuse_glmnet_words(name)
   bad_input(name[[1]], "is not an argument here. Is it misspelt?")
 }
 
@@ -32,6 +33,7 @@ check_choice <- function(value, choices, argument) {
 # `ok` takes the numbers and `wanted` says in words what it accepts.
 check_numbers <- function(value, argument, wanted = "finite numbers",
                           ok = is.finite, lengths = NULL) {
+  value <- read_column(value, argument)
   fits <- if (is.null(lengths)) length(value) > 0 else length(value) == lengths
   if (!is.numeric(value) || !any(fits) || !isTRUE(all(ok(value)))) {
     bad_input(argument, "must be ", wanted, ".")
@@ -71,20 +73,12 @@ check_finite <- function(values, argument, column = NULL) {
   row <- (at - 1) %% NROW(values) + 1
   bad_input(
     argument, "has ", format(unclass(values)[[at]]),
-    if (!is.null(column)) paste(" in column", quoted(column)),
+    in_column(column),
     ", row ", rownames(as.matrix(values))[row] %||% row, ".",
     if (is.na(values[at]) && !is.nan(values[at])) {
       " Remove missing values, or let a formula's `na.action` do so."
     }
   )
-}
-
-as_doubles <- function(values, argument) {
-  if (!is.numeric(values) && !is.logical(values)) {
-    bad_input(argument, "must be numeric, not ", type_of(values), ".")
-  }
-  if (!is.double(values)) storage.mode(values) <- "double"
-  values
 }
 
 # Unlike drop(), this keeps a matrix of one row.

@@ -11,6 +11,12 @@ bad_input <- function(argument, ...) {
   abort("bad_input", "`", argument, "` ", ...)
 }
 
+# Signals the same error with one more sentence.
+extend_error <- function(error, ...) {
+  error$message <- paste0(error$message, if (!endsWith(error$message, ".")) ".", " ", ...)
+  stop(error)
+}
+
 inform <- function(...) {
   message(structure(
     list(message = paste0(..., "\n"), call = NULL),

@@ -28,7 +28,7 @@ print.lambdastar_cv <- function(x, digits = 4, ...) {
   comparable <- is.finite(fit$loo_loss) && !lacks_capability(fit$problem$loss, "row_sum")
   lines <- c(
     Model = describe_model(fit$problem),
-    Folds = paste0(length(x$fold_loss), ", over ", counted(nobs(fit), "row")),
+    Folds = paste0(length(x$fold_loss), ", over ", counted(row_count(fit$problem), "row")),
     Lambda = describe_fold_strengths(x$lambda, number),
     Loss = paste0(
       number(x$metrics[["loss"]]), " on held-out folds",

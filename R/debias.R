@@ -16,6 +16,8 @@
 #' Firth's (1993) estimate stays finite when classes are separated. For a canonical
 #' link it is the Jeffreys penalty. For any link it is `type = "AS_mean"` in
 #' \pkg{brglm2}, and like that it estimates a dispersion with its own bias reduced.
+#' A row far from the rest can give its equations several roots. For a linear predictor
+#' and a fixed dispersion, they are searched for the highest Jeffreys-penalized likelihood.
 #'
 #' @param object A fit from `lm()`, `glm()`, `nls()` or this package. A penalized
 #'   fit stands for its data.
@@ -117,9 +119,10 @@ firth_theta <- function(problem) {
   check_request(problem, "Firth's method", "distribution")
   start <- model_start(problem$model, problem)
   m <- length(start)
-  fixed <- !inherits(problem$loss, "lambdastar_family") || has_fixed_dispersion(problem$loss)
-  # Only where the fit may be infinite is it no place to start.
-  if (!fixed || !inherits(problem$model, "lambdastar_linear")) {
+  fixed <- has_fixed_dispersion(problem$loss)
+  # Only where the fit may be infinite is it no place to start, and there the roots are searched.
+  search <- fixed && inherits(problem$model, "lambdastar_linear")
+  if (!search) {
     start <- tryCatch(
       fit_pilot(problem, problem_spec(problem))$theta,
       lambdastar_no_pilot = \(error) if (fixed) start else stop(error)
@@ -127,7 +130,7 @@ firth_theta <- function(problem) {
   }
   is_glm <- inherits(problem$model, "lambdastar_linear") &&
     inherits(problem$loss, "lambdastar_family")
-  adjusted_theta(problem, start, function(theta, eta) {
+  adjusted_theta(problem, start, search = search, function(theta, eta) {
     dispersion <- likely_dispersion(problem, eta, m)
     if (is_glm) {
       return(glm_moments(problem, eta, dispersion))
@@ -146,9 +149,9 @@ glm_moments <- function(problem, eta, dispersion) {
   )
 }
 
-adjusted_theta <- function(problem, start, moments) {
+adjusted_theta <- function(problem, start, moments, search = FALSE) {
   check_side(length(start), "Removing the bias")
-  result <- native_debias(problem_spec(problem, start), moments)
+  result <- native_debias(problem_spec(problem, start), moments, search)
   if (result$status == "not_converged") {
     abort(
       "no_fit", "There is no bias-reduced fit: the adjusted score has no root near the ",

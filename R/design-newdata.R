@@ -1,21 +1,31 @@
 # New data, coded as the fitted data was.
 
-# Gives `x`, and the offset that the formula holds, if any.
+# Gives `x`, and the offsets that are `in_formula`.
 replay_design <- function(blueprint, newdata) {
   if (is.null(blueprint$terms)) {
     return(list(x = match_columns(blueprint, newdata)))
   }
-  terms <- delete.response(blueprint$terms)
+  frame <- new_frame(predictor_terms(blueprint$terms), newdata)
+  list(
+    x = code_frame(blueprint, frame, "newdata"),
+    in_formula = .subset(frame, attr(attr(frame, "terms"), "offset"))
+  )
+}
+
+# The model frame of new data, for some of the fitted `terms`' variables.
+new_frame <- function(terms, newdata) {
   if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
   if (!is.list(newdata)) {
     bad_input("newdata", "must be a data frame, not ", type_of(newdata), ".")
   }
-  check_has_columns(names(newdata), attr(blueprint$terms, "columns"))
-  frame <- blaming("newdata", model.frame(terms, newdata, na.action = NULL))
-  list(
-    x = code_frame(blueprint, frame, "newdata"),
-    offset = blaming("newdata", model.offset(frame))
-  )
+  used <- all.vars(attr(terms, "predvars") %||% attr(terms, "variables"))
+  columns <- attr(terms, "columns")
+  check_has_columns(names(newdata), columns[columns %in% c(used, attr(terms, "bare")$names)])
+  variables <- find_variables(used, newdata, environment(terms))
+  read <- with_read_variables(newdata, variables, attr(terms, "times"))
+  frame <- with_bare_columns(evaluate_frame(terms, read, variables, "newdata"), newdata)
+  note_relative_terms(terms, names(frame))
+  read_columns(frame, attr(terms, "frame_times"))
 }
 
 check_has_columns <- function(present, needed) {
@@ -50,10 +60,9 @@ match_columns <- function(blueprint, newdata) {
 
 numeric_columns <- function(newdata) {
   if (is.data.frame(newdata)) {
-    text <- names(newdata)[!vapply(newdata, is_plain_number, NA)]
-    if (length(text) > 0) {
-      bad_input("newdata", "must have numbers in ", quoted(text), ".")
-    }
+    at <- which(!vapply(newdata, is_plain_vector, NA))
+    numbers <- Map(code_number, .subset(newdata, at), 1, names(newdata)[at], "newdata")
+    newdata <- as.matrix(set_columns(newdata, at, numbers))
   }
   as_predictors(newdata, "newdata")
 }
@@ -62,6 +71,7 @@ numeric_columns <- function(newdata) {
 # fit found in its data.
 replay_argument <- function(blueprint, name, given, newdata, n) {
   if (!is.null(given)) {
+    given <- read_column(given, name)
     if (NROW(given) == 1) given <- take_lines(given, rep(1, n))
     return(check_rows(given, n, name))
   }
@@ -74,6 +84,7 @@ replay_argument <- function(blueprint, name, given, newdata, n) {
   }
   if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
   check_has_columns(names(newdata), blueprint$argument_columns[[name]])
-  value <- blaming(name, eval(expression, newdata, blueprint$argument_home))
+  times <- blueprint[["argument_times"]]
+  value <- blaming(name, evaluate_in(expression, newdata, blueprint$argument_home, times))
   check_rows(value, n, name)
 }

@@ -18,7 +18,7 @@ is_categorical <- function(column) {
 frame_design <- function(frame, contrasts) {
   terms <- attr(frame, "terms")
   uses <- attr(terms, "factors")
-  used <- if (length(uses) > 0) unname(rowSums(uses) > 0) else logical(ncol(frame))
+  used <- is_predictor(terms, length(frame))
   categorical <- used & vapply(frame, is_categorical, NA)
   unknown <- setdiff(check_named_list(contrasts, "contrasts"), names(frame)[categorical])
   if (length(unknown) > 0) {
@@ -33,25 +33,31 @@ frame_design <- function(frame, contrasts) {
     widths = vapply(.subset(frame, used & !categorical), NCOL, 1L)
   )
   check_design_size(blueprint, frame)
+  if (any(categorical)) {
+    computed <- which(vapply(attr(terms, "variables"), is.call, NA)[-1])
+    levels <- lapply(factors, `[[`, "levels")
+    note_categories(.subset(frame, categorical), levels, which(categorical) %in% computed)
+  }
   x <- code_frame(blueprint, frame, "data")
   blueprint$names <- colnames(x) %||% character()
   blueprint$assign <- attr(x, "assign")
   blueprint$factor_terms <- if (any(categorical)) {
-    which(colSums(uses[categorical, , drop = FALSE]) > 0)
+    bare <- bare_term_numbers(terms)
+    written <- uses[categorical[seq_len(nrow(uses))], , drop = FALSE]
+    c(which(colSums(written) > 0), bare[names(bare) %in% names(factors)])
   }
   list(x = x, blueprint = blueprint)
 }
 
 # The levels that occur, and their contrasts by name or as a matrix.
 read_factor <- function(column, name, contrasts) {
-  values <- if (is.logical(column)) factor(column, c(FALSE, TRUE)) else factor(column)
-  note_suspicious_factor(column, levels(values), name)
+  values <- distinct_values(column, name)
   own <- if (identical(levels(values), levels(column))) attr(column, "contrasts")
   wanted <- contrasts[[name]] %||% own
   coding <- if (nlevels(values) < 2) {
     matrix(0, dimnames = list(NULL, levels(values)))
   } else if (is.null(wanted)) {
-    getOption("contrasts")[[1 + is.ordered(values)]]
+    getOption("contrasts")[[1 + is.ordered(column)]]
   } else {
     width <- if (is.matrix(wanted)) ncol(wanted)
     blaming("contrasts", attr(`contrasts<-`(values, width, wanted), "contrasts"))
@@ -59,42 +65,28 @@ read_factor <- function(column, name, contrasts) {
   list(levels = levels(values), contrasts = coding)
 }
 
-note_suspicious_factor <- function(column, levels, name) {
-  many <- length(levels) >= 10 && length(levels) > 0.5 * length(column)
-  as_number <- suppressWarnings(as.numeric(chartr(",", ".", levels)))
-  numbers <- length(levels) >= 10 && is.character(column) &&
-    mean(!is.na(as_number)) > 0.75
-  if (many || numbers) {
-    inform(
-      "Column ", quoted(name), " is used as a factor with ", length(levels),
-      " levels in ", length(column), " rows (", quoted(levels, 3), "). ",
-      "If it holds numbers read as text, convert it; if it is an ID, drop it."
-    )
-  } else if (is.character(column)) {
-    note_stray_levels(levels[validEnc(levels)], name)
-  }
-}
+# An ID predicts nothing, and coding it takes time in the cube of its levels.
+most_id_levels <- 2000
 
-# Text as people type it makes levels that nobody meant.
-note_stray_levels <- function(levels, name) {
-  plain <- sub("\\.$", "", trimws(levels))
-  is_mark <- grepl("^([-?]?|n/?a|null|#.*[!?]|#n/a)$", plain, ignore.case = TRUE)
-  in_numbers <- !all(is_mark) && all(grepl("^[-+]?[0-9.,]+$", plain[!is_mark]))
-  marks <- levels[is_mark & (in_numbers | !nzchar(trimws(levels)))]
-  # In short codes, such as the genotypes Aa and aa, case has a meaning.
-  plain <- ifelse(nchar(plain) > 2, tolower(plain), plain)
-  alike <- levels[plain %in% plain[duplicated(plain)]]
-  if (length(marks) > 0) {
-    inform(
-      "Column ", quoted(name), " is used as a factor with the level ", quoted(marks),
-      ". If that marks a missing value, make it NA."
-    )
-  } else if (length(alike) > 0) {
-    inform(
-      "Column ", quoted(name), " has the separate levels ", quoted(alike, 4),
-      ". If they mean the same, spell them alike."
+# As a factor. They are counted first, since sorting many is slow.
+distinct_values <- function(column, name) {
+  if (is.logical(column)) {
+    return(factor(c(FALSE, TRUE)))
+  }
+  values <- if (is.factor(column)) {
+    levels(column)[tabulate(column, nlevels(column)) > 0]
+  } else {
+    unique(column[!is.na(column)])
+  }
+  if (length(values) > most_id_levels && is_id(column, values)) {
+    abort(
+      "too_large", "Column ", quoted(name), " has ", describe_id(column, values),
+      ", too many to code. If it is an ID, drop it; if it holds numbers or dates, convert it."
     )
   }
+  check_side(length(values) - 1, paste("The factor", quoted(name)))
+  levels <- if (is.factor(column)) values else sort(values)
+  structure(seq_along(levels), levels = levels, class = "factor")
 }
 
 check_design_size <- function(blueprint, frame) {
@@ -105,24 +97,23 @@ check_design_size <- function(blueprint, frame) {
   levels <- lengths(lapply(blueprint$factors, `[[`, "levels"))
   widths <- c(blueprint$widths, levels - 1)
   widths <- widths[match(names(frame), names(widths))]
-  wide <- which(widths > 1)
-  columns <- sum(exp(crossprod(uses[wide, , drop = FALSE] > 0, log(widths[wide]))))
+  written <- seq_len(nrow(uses))
+  wide <- which(widths[written] > 1)
+  products <- exp(crossprod(uses[wide, , drop = FALSE] > 0, log(widths[wide])))
+  columns <- sum(products, widths[-written])
   check_entries(nrow(frame), round(columns))
   check_side(min(nrow(frame), round(columns)))
-  for (at in wide[names(frame)[wide] %in% names(blueprint$factors)]) {
-    check_side(widths[[at]], paste("The factor", quoted(names(frame)[[at]])))
-  }
 }
 
 # With `strict = FALSE`, an unseen level is taken as missing.
 code_factor <- function(column, factor, name, argument, strict = FALSE) {
-  codes <- if (is.factor(column)) {
+  codes <- if (is.factor(column) && !anyNA(factor$levels)) {
     match(levels(column), factor$levels)[column]
   } else {
     match(as.character(column), factor$levels)
   }
-  unseen <- is.na(codes) & !is.na(column)
-  if (strict && any(unseen)) {
+  unseen <- if (strict && anyNA(codes)) is.na(codes) & !is.na(as.character(column))
+  if (any(unseen)) {
     bad_input(
       argument, "has the level ", quoted(unique(column[unseen])), " in column ",
       quoted(name), ", which the fit has not seen."
@@ -135,15 +126,18 @@ code_factor <- function(column, factor, name, argument, strict = FALSE) {
 }
 
 code_number <- function(column, width, name, argument) {
-  if (is.logical(column)) storage.mode(column) <- "double"
-  if (is_categorical(column) || NCOL(column) != width) {
+  if (is_text(column) && all(is.na(column))) column <- rep(NA, length(column))
+  if (is_text(column) || !is.atomic(column)) refuse_as_numbers(column, argument, name)
+  if (NCOL(column) != width) {
     bad_input(
-      argument, "must have ", if (width > 1) paste(width, "columns of "),
-      "numbers in ", quoted(name), ", as the fitted data had."
+      argument, "must have ", counted(width, "column"), " of numbers in ", quoted(name),
+      ", as the fitted data had."
     )
   }
-  column
+  as_doubles(column, argument)
 }
+
+is_plain_vector <- function(column) is.numeric(column) && is.null(attributes(column))
 
 code_frame <- function(blueprint, frame, argument, strict = TRUE) {
   terms <- attr(frame, "terms")
@@ -156,24 +150,17 @@ code_frame <- function(blueprint, frame, argument, strict = TRUE) {
       argument, strict
     )
   }
-  plain <- vapply(columns, is.numeric, NA) & lengths(columns) == nrow(frame)
+  plain <- vapply(columns, is_plain_vector, NA)
   for (j in which(!is.na(widths) & !(plain & widths == 1))) {
     columns[[j]] <-
       code_number(columns[[j]], widths[[j]], names(columns)[[j]], argument)
   }
-  # model.matrix() would try to code even the variables that no term uses.
-  columns[is.na(factor_at) & is.na(widths)] <- list(numeric(nrow(frame)))
-  class(columns) <- "data.frame"
-  x <- blaming(argument, model.matrix(terms, columns))
-  assign <- attr(x, "assign")
-  x <- x[, assign > 0, drop = FALSE]
-  attr(x, "assign") <- assign[assign > 0]
-  x
+  blaming(argument, design_matrix(terms, columns, !is.na(factor_at) | !is.na(widths)))
 }
 
 term_labels <- function(blueprint) {
   if (is.null(blueprint$terms)) {
     return(blueprint$names)
   }
-  attr(blueprint$terms, "term.labels")[blueprint$assign]
+  all_term_labels(blueprint$terms)[blueprint$assign]
 }

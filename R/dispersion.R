@@ -4,8 +4,8 @@
 # score adjusted for bias as in Kosmidis, Kenne Pagui and Sartori (2020).
 likely_dispersion <- function(problem, eta, m = 0) {
   loss <- problem$loss
-  if (!inherits(loss, "lambdastar_family") || has_fixed_dispersion(loss)) {
-    return(1)
+  if (has_fixed_dispersion(loss)) {
+    return(known_dispersion(loss))
   }
   type <- if (startsWith(loss$family$family, "quasi")) "pearson" else "deviance"
   total <- sum(loss_residuals(loss, problem, eta, type)^2)

@@ -27,7 +27,7 @@
 #' | `y`, `weights`, `offset`, `trials`, `task`, `cluster` | their other values |
 #' | `weightless` | the same for rows of weight 0, and their positions `at` |
 #' | `frame`, `variables` | the model frame, and the variables that it holds only transformed |
-#' | `blueprint` | the terms, levels, contrasts and names that code new rows |
+#' | `blueprint` | the terms, levels, contrasts, units, ranges and names for new rows |
 #' | `loss`, `model`, `penalty`, `unit` | the parts |
 #' | `response`, `intercept`, `standardize`, `control` | the response's name, and the settings |
 #'
@@ -111,7 +111,7 @@ own_columns <- function(penalty, blueprint) {
   rows <- penalty[["unlabelled"]]
   terms <- blueprint[["terms"]]
   if (!is.null(colnames(rows)) && (!is.null(terms) || all(blueprint$names %in% colnames(rows)))) {
-    used <- c(all.vars(terms), unlist(blueprint$argument_columns), blueprint$names)
+    used <- c(attr(terms, "columns"), unlist(blueprint$argument_columns), blueprint$names)
     if (is.data.frame(rows)) rows <- as.data.frame(rows)
     penalty$unlabelled <- rows[, colnames(rows) %in% used, drop = FALSE]
   }

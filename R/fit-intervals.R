@@ -139,8 +139,9 @@ with_plain_coding <- function(fit, problem = prepare_problem(fit$problem, penalt
 
 # A group whose counts are all zero, or whose classes agree, has scores that show no noise.
 floored_variances <- function(fit, found, dispersion) {
-  if (is.null(dispersion)) {
-    return(pmax(found$robust, found$model, na.rm = !is_clustered(fit$problem)))
+  if (!estimates_dispersion(fit)) {
+    model <- (dispersion %||% 1) * found$model
+    return(pmax(found$robust, model, na.rm = !is_clustered(fit$problem)))
   }
   is_quasi <- any(fit$problem$loss[["family"]]$family %in% c("quasibinomial", "quasipoisson"))
   pmax(found$robust, is_quasi * min(dispersion, 1) * found$model)

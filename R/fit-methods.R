@@ -19,7 +19,8 @@
 #'   `fitted()` is on the scale of the response. `hatvalues()` sum to the
 #'   effective degrees of freedom, which `logLik()` counts as its `df`.
 #'   `deviance()` is twice the summed loss, without the penalty. `sigma()` is the
-#'   square root of the dispersion.
+#'   square root of the dispersion. For a Cox model `nobs()`, and so `BIC()`, counts
+#'   the events.
 #' @examples
 #' fit <- nic_alpha(mpg ~ wt + hp + factor(cyl), data = mtcars)
 #' coef(fit)
@@ -31,9 +32,7 @@ NULL
 #' @rdname lambdastar-methods
 #' @export
 coef.lambdastar <- function(object, ...) {
-  if (any(...names() %in% c("s", "lambda"))) {
-    bad_input("object", "holds one strength, not a path. For another, use fit_penalized().")
-  }
+  if (...length() > 0) refuse_glmnet_words(...names())
   upgrade_fit(object)$coefficients
 }
 
@@ -106,7 +105,10 @@ sigma.lambdastar <- function(object, ...) sqrt(fit_dispersion(upgrade_fit(object
 
 #' @rdname lambdastar-methods
 #' @export
-nobs.lambdastar <- function(object, ...) row_count(upgrade_fit(object)$problem)
+nobs.lambdastar <- function(object, ...) {
+  problem <- upgrade_fit(object)$problem
+  if (inherits(problem$loss, "lambdastar_cox")) event_count(problem) else row_count(problem)
+}
 
 #' @rdname lambdastar-methods
 #' @export
@@ -115,8 +117,10 @@ df.residual.lambdastar <- function(object, ...) residual_df(upgrade_fit(object))
 #' @rdname lambdastar-methods
 #' @export
 terms.lambdastar <- function(x, ...) {
-  upgrade_fit(x, "x")$problem$blueprint$terms %||%
-    bad_input("x", "was fitted to a matrix, so it has no formula.")
+  whole_terms(
+    upgrade_fit(x, "x")$problem$blueprint$terms %||%
+      bad_input("x", "was fitted to a matrix, so it has no formula.")
+  )
 }
 
 #' @rdname lambdastar-methods
@@ -138,8 +142,10 @@ model.frame.lambdastar <- function(formula, ...) {
   if ("data" %in% ...names()) {
     return(model.frame(terms(formula), ...))
   }
-  upgrade_fit(formula, "formula")$problem[["frame"]] %||%
-    bad_input("formula", "was fitted without a formula, so it has no model frame.")
+  whole_frame(
+    upgrade_fit(formula, "formula")$problem[["frame"]] %||%
+      bad_input("formula", "was fitted without a formula, so it has no model frame.")
+  )
 }
 
 #' @rdname lambdastar-methods
@@ -155,7 +161,7 @@ model.matrix.lambdastar <- function(object, data = NULL, ...) {
   colnames(x) <- problem$blueprint$names
   if (problem$intercept) x <- cbind("(Intercept)" = 1, x)
   if (!is.null(problem$blueprint$assign)) {
-    attr(x, "assign") <- c(if (problem$intercept) 0L, problem$blueprint$assign)
+    attr(x, "assign") <- c(if (problem$intercept) 0L, whole_assign(problem$blueprint))
   }
   x
 }

@@ -6,8 +6,9 @@
 #'
 #' @param object A `"lambdastar"` fit.
 #' @param newdata A data frame or a matrix. Columns are matched by name, or by
-#'   position if either side has no names. A missing column or an unseen level is
-#'   an error. By default, the fitted rows.
+#'   position if either side has no names, and read as in [columns]. Only those in
+#'   the model are needed. An unseen level is an error, and a row far outside the
+#'   fitted data gets a message. By default, the fitted rows.
 #' @param type `"link"` for the linear predictor, `"response"` for the mean, or
 #'   for the binomial `"class"`, the more probable class. See
 #'   [family_multinomial] and [family_cox] for theirs.
@@ -31,6 +32,7 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
                                se.fit = FALSE, ..., task = NULL, offset = NULL,
                                times = NULL, strata = NULL) {
   check_no_dots(...)
+  if (!is.logical(se.fit)) refuse_glmnet_words(typed_names(sys.call(), parent.frame()))
   fit <- upgrade_fit(object)
   loss <- fit$problem$loss
   type <- check_choice(type, loss_types(loss), "type")
@@ -44,6 +46,7 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
     }
     rows <- new_data_rows(fit, newdata, list(offset = offset, task = task))
     eta <- check_predicted(row_eta(fit, rows), rows, fit)
+    note_far_rows(rows$x, fit$problem$blueprint)
     function(value) name_rows(value(rows, eta), rows)
   }
   asked <- list(newdata = newdata, times = times, strata = strata)
@@ -58,14 +61,15 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
 new_data_rows <- function(fit, newdata, given) {
   blueprint <- fit$problem$blueprint
   rows <- model_newdata(fit$problem$model, blueprint, newdata)
-  in_formula <- rows[["offset"]]
+  if (length(rows$in_formula) > 0 && !is.null(given$offset) && !"offset" %in% blueprint$arguments) {
+    bad_input("offset", "is in the fit's formula, so it comes from `newdata`. Leave it out.")
+  }
   for (name in names(given)) {
     rows[[name]] <- replay_argument(blueprint, name, given[[name]], newdata, nrow(rows$x))
   }
-  offsets <- list(in_formula, rows[["offset"]])
-  offsets <- lapply(offsets[lengths(offsets) > 0], as_doubles, "offset")
+  offsets <- c(rows$in_formula, if (!is.null(rows[["offset"]])) rows["offset"])
   for (offset in offsets) check_offset(fit$problem$loss, offset)
-  rows$offset <- drop_column(Reduce(`+`, offsets))
+  rows$offset <- sum_offsets(offsets, fit$problem[["time_unit"]])
   rows
 }
 

@@ -1,15 +1,23 @@
 # Rows from a formula and data.
 
-# R's terms() takes time and memory in the square of this.
-most_variables <- 10000
-
 formula_rows <- function(input) {
   if (length(input$formula) != 3) {
     bad_input("formula", "has no response. Write it as y ~ x.")
   }
-  frame <- model_frame(without_task(input), input$data, "formula", input$intercept)
+  frame <- model_frame(input$formula, input$data, "formula", input$intercept, dot_columns(input))
   check_no_bars(attr(frame, "terms"))
+  note_row_numbers(frame, all.vars(input$formula))
   frame_rows(frame, input)
+}
+
+# The columns that "." stands for. The one that names the tasks is no predictor.
+dot_columns <- function(input) {
+  task <- input$expressions[["task"]]
+  names <- names(input$data)
+  if (is.name(task) && !is.element(as.character(task), all.vars(input$formula))) {
+    names <- names[names != as.character(task)]
+  }
+  names
 }
 
 # R would read a random effect, (1 | g), as a logical "or".
@@ -24,28 +32,51 @@ check_no_bars <- function(terms) {
   }
 }
 
-model_frame <- function(formula, data, argument, intercept = TRUE) {
-  if (length(data) > most_variables && "." %in% all.vars(formula)) {
-    abort(
-      "too_large", "A formula is limited to ", with_commas(most_variables),
-      " variables, and the data has ", with_commas(length(data)),
-      ". Give `x` as a matrix."
-    )
-  }
-  frame <- blaming(argument, model.frame(formula, data, na.action = NULL))
+# Besides R's own attributes, the frame's terms say what new data needs: the `columns` that it
+# must have, as against constants such as knots, and the types of the `times` among the
+# variables and the `frame_times` among the frame's columns.
+model_frame <- function(formula, data, argument, intercept = TRUE, dot = names(data)) {
+  terms <- blaming(argument, narrow_terms(formula, data, dot, intercept))
+  variables <- find_variables(all.vars(attr(terms, "variables")), data, environment(terms))
+  classed <- variables[is_classed(variables)]
+  read <- if (length(classed) > 0) with_read_variables(data, classed) else data
+  frame <- without_removed(evaluate_frame(terms, read, variables, argument))
   terms <- attr(frame, "terms")
   if (!intercept) attr(terms, "intercept") <- 0L
-  attr(terms, "columns") <- data_columns(terms, data, nrow(frame))
-  attr(frame, "terms") <- terms
+  columns <- data_columns(variables, data, nrow(frame))
+  attr(terms, "columns") <- c(columns, attr(terms, "bare")$names)
+  if (length(classed) > 0) attr(terms, "times") <- time_types(variables[columns])
+  attr(frame, "terms") <- fix_terms(terms, frame, read)
+  frame <- with_bare_columns(frame, data)
+  if (any(is_classed(frame))) {
+    note_value_labels(.subset(frame, is_predictor(terms, length(frame))))
+    frame <- read_columns(frame)
+    attr(attr(frame, "terms"), "frame_times") <- time_types(frame)
+  }
   frame
 }
 
-# The variables that new data must have, as against constants such as knots.
-data_columns <- function(terms, data, n) {
-  used <- all.vars(attr(delete.response(terms), "variables"))
-  outside <- setdiff(used, names(data))
-  per_row <- vapply(outside, \(v) NROW(get0(v, environment(terms))) == n, NA)
-  setdiff(used, outside[!per_row])
+data_columns <- function(variables, data, n) {
+  is_column <- names(variables) %in% (if (is.list(data)) names(data))
+  if (!all(is_column)) is_column <- is_column | vapply(variables, NROW, 1) == n
+  names(variables)[is_column]
+}
+
+# An error is given its likely cause: a column that is absent, or that holds text.
+evaluate_frame <- function(terms, data, variables, argument) {
+  withCallingHandlers(
+    blaming(argument, model.frame(terms, data, na.action = NULL)),
+    lambdastar_bad_input = function(error) {
+      code <- as.list(attr(terms, "variables"))[-1]
+      used <- free_names(as.expression(code))$variables
+      if (all(used %in% names(variables))) {
+        computed <- unlist(lapply(Filter(is.call, code), all.vars))
+        point_to_text(error, variables[names(variables) %in% computed])
+      } else if (is.data.frame(data)) {
+        extend_error(error, "The data's columns are ", quoted(names(data), 10), ".")
+      }
+    }
+  )
 }
 
 # Applies `subset` and `na.action` to a model frame and the row arguments alike.
@@ -56,14 +87,13 @@ frame_rows <- function(frame, input) {
   given <- Filter(Negate(is.null), input$values)
   extras <- given[names(given) %in% row_arguments]
   for (name in names(extras)) {
-    frame[[paste0("(", name, ")")]] <-
-      check_rows(extras[[name]], nrow(frame), name)
+    frame[[paste0("(", name, ")")]] <- check_rows(extras[[name]], nrow(frame), name)
   }
-  frame <- drop_missing(take_subset(frame, given$subset), input$na.action, terms)
+  frame <- drop_missing(take_subset(frame, given$subset), input$na.action)
   for (name in names(extras)) extras[[name]] <- frame[[paste0("(", name, ")")]]
   attr(frame, "terms") <- terms
-  extras$offset <- blaming("offset", model.offset(frame))
-  rows <- new_rows(keep_terms(frame, variables), frame[[1]], extras)
+  offsets <- .subset(frame, attr(terms, "offset"))
+  rows <- new_rows(keep_terms(frame, variables), frame[[1]], extras, offsets)
   c(rows, list(
     intercept = attr(terms, "intercept") == 1, response = names(frame)[[1]],
     na.action = attr(frame, "na.action"), frame = frame
@@ -91,28 +121,28 @@ take_subset <- function(frame, subset) {
 }
 
 # NaN comes from a mistake, such as log(-1), so it is not taken for missing.
-drop_missing <- function(frame, na.action, terms) {
+drop_missing <- function(frame, na.action) {
   action <- blaming("na.action", match.fun(na.action %||% na.pass))
-  gaps <- names(frame)[vapply(frame, anyNA, NA)]
+  gaps <- .subset(frame, vapply(frame, anyNA, NA))
   if (length(gaps) == 0) {
     return(frame)
   }
-  for (name in intersect(gaps, used_variables(frame, terms))) {
-    if (is.double(frame[[name]]) && any(is.nan(frame[[name]]))) {
-      bad_input("data", "has NaN in ", quoted(name), ". Use NA if it is missing.")
-    }
+  for (name in names(Filter(has_nan, gaps))) {
+    bad_input("data", "has NaN in ", quoted(name), ". Use NA if it is missing.")
   }
   kept <- blaming("na.action", action(frame))
-  if (nrow(kept) == 0) {
-    bad_input("data", "has no complete rows: NAs are in ", quoted(gaps), ".")
-  }
+  if (nrow(kept) < nrow(frame) / 2) note_lost_rows(gaps, nrow(kept), nrow(frame))
   kept
 }
 
-# All but those that a formula takes away, as in y ~ . - id.
-used_variables <- function(frame, terms) {
-  uses <- attr(terms, "factors")
-  unused <- if (length(uses) > 0) which(rowSums(uses) == 0) else NULL
-  unused <- setdiff(unused, c(attr(terms, "response"), attr(terms, "offset")))
-  names(frame)[!seq_along(frame) %in% unused]
+has_nan <- function(column) is.double(column) && any(is.nan(column))
+
+note_lost_rows <- function(gaps, kept, n) {
+  missing <- sort(vapply(gaps, \(column) sum(rowSums(cbind(is.na(column))) > 0), 1L), TRUE)
+  if (kept == 0) bad_input("data", "has no complete rows: NAs are in ", quoted(names(missing)), ".")
+  inform(
+    "Missing values leave ", with_commas(kept), " of ", counted(n, "row"), ". Column ",
+    quoted(names(missing)[[1]]), " has the most, ", with_commas(missing[[1]]),
+    ". To keep those rows, fill it in or leave it out."
+  )
 }

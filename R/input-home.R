@@ -67,6 +67,7 @@ source_variables <- function(used, per_row, problem, input) {
   }
   values <- lapply(used, \(name) input$data[[name]] %||% get0(name, environment(terms)))
   names(values) <- used
+  values <- read_columns(values, NULL, read_variable)
   values <- values[vapply(values, is.atomic, NA) & lengths(values) > 0]
   n <- unique(vapply(values, NROW, 1L))
   if (length(n) != 1) {

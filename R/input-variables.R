@@ -4,7 +4,7 @@
 # `subset` and `na.action`. Those without a value for each row are `constants`.
 variable_rows <- function(response, names, input) {
   home <- environment(input$formula)
-  find <- function(code) blaming("formula", eval(code, input$data, home))
+  find <- function(code) blaming("formula", evaluate_in(code, input$data, home))
   values <- lapply(setNames(nm = names), \(name) find(as.name(name)))
   n <- NROW(if (is.null(response)) values[[which.max(lengths(values))]] else find(response))
   is_variable <- vapply(values, \(value) is.atomic(value) && NROW(value) == n, NA)
@@ -19,13 +19,13 @@ variable_rows <- function(response, names, input) {
 # A plain data frame from any list whose members have a value or a line for each row.
 as_variables <- function(data, argument) {
   if (is.matrix(data) || is.data.frame(data)) {
-    return(as.data.frame(data))
+    return(read_columns(as.data.frame(data)))
   }
   counts <- if (is.list(data)) unique(vapply(data, NROW, 1L))
   if (length(counts) != 1 || is.null(names(data))) {
     bad_input(argument, "must be a data frame, or a named list of variables of one length.")
   }
-  structure(data, class = "data.frame", row.names = seq_len(counts))
+  read_columns(structure(data, class = "data.frame", row.names = seq_len(counts)))
 }
 
 check_no_infinity <- function(x, argument) {

@@ -2,6 +2,7 @@
 # matrix), `y`, and whichever of weights, offset, task and cluster were given.
 
 row_arguments <- c("weights", "offset", "task", "cluster")
+label_arguments <- c("task", "cluster")
 formula_arguments <- c("subset", "na.action", "contrasts", "data")
 
 # `frame` is the fitter's own environment, and `caller` its caller's.
@@ -17,9 +18,15 @@ read_input <- function(frame, call, caller) {
   names(expressions) <- asked
   in_data <- vapply(expressions, \(e) any(free_names(e)$variables %in% names(data)), NA)
   values <- lapply(asked, function(name) {
-    blaming(name, if (in_data[[name]]) eval(expressions[[name]], data, caller) else frame[[name]])
+    blaming(name, read_column(
+      if (in_data[[name]]) evaluate_in(expressions[[name]], data, caller) else frame[[name]], name
+    ))
   })
   names(values) <- asked
+  if (is.call(expressions$offset) && isTRUE(in_data["offset"])) {
+    read <- with_read_variables(data, find_variables(all.vars(expressions$offset), data, caller))
+    expressions$offset <- fix_call(expressions$offset, read, caller)
+  }
   names(call)[match(roles, given)] <- names(roles)
   list(
     formula = if (!is.na(roles["formula"])) frame[[roles[["formula"]]]],
@@ -86,12 +93,23 @@ read_rows.default <- function(model, input) {
   if (is.null(input$formula)) matrix_rows(input) else formula_rows(input)
 }
 
-new_rows <- function(predictors, y, values) {
+# `offsets` are those of a formula, which add to the argument.
+new_rows <- function(predictors, y, values, offsets = NULL) {
   n <- nrow(predictors)
   if (n == 0) bad_input("x", "has no rows.")
-  rows <- c(list(predictors = predictors, y = y), values)
+  rows <- c(list(predictors = predictors, y = read_column(y, "y")), values)
   for (name in names(rows)[-1]) {
-    if (!is.null(rows[[name]])) check_rows(rows[[name]], n, name)
+    if (is.null(rows[[name]])) next
+    check_rows(rows[[name]], n, name)
+    if (name %in% label_arguments) {
+      rows[[name]] <- read_labels(rows[[name]], name)
+      note_labels(rows[[name]], name)
+    }
+  }
+  if (!is.null(rows[["offset"]])) offsets <- c(offsets, rows["offset"])
+  if (length(offsets) > 0) {
+    rows$time_unit <- first_time_unit(c(rows["y"], offsets))
+    rows$offset <- sum_offsets(offsets, rows$time_unit)
   }
   rows
 }

@@ -16,6 +16,7 @@ survival_predictor <- function(fit, newdata, times, strata) {
     bad_input("strata", "is for new rows, so it needs `newdata`.")
   }
   log_jumps <- native_cox(spec, fit$eta)
+  reached <- times + time_tolerance(distinct_times(problem$y[, c("start", "stop")]))
   function(rows, eta) {
     check_entries(length(eta), length(times))
     stratum <- if (is.null(newdata)) {
@@ -25,7 +26,7 @@ survival_predictor <- function(fit, newdata, times, strata) {
     }
     seen <- unique(stratum)
     baselines <- lapply(split(seq_along(log_jumps), factor(spec$stratum, seen)), function(at) {
-      log_cumulative(log_jumps[at])[1 + findInterval(round_time(times), spec$time[at])]
+      log_cumulative(log_jumps[at])[1 + findInterval(reached, spec$time[at])]
     })
     baselines <- matrix(as.double(unlist(baselines)), ncol = length(times), byrow = TRUE)
     curves <- exp(-exp(baselines[match(stratum, seen[!is.na(seen)]), , drop = FALSE] + eta))
@@ -49,11 +50,15 @@ new_strata <- function(problem, newdata, strata, n) {
   }
   if (is.null(strata) && length(loss$strata_at) > 0) {
     terms <- problem$blueprint$terms
-    calls <- attr(terms, "variables")[c(1, 1 + loss$strata_at)]
-    columns <- blaming("newdata", eval(calls, as.data.frame(newdata), environment(terms)))
-    strata <- strata_labels(columns)
+    calls <- attr(terms, "predvars")[c(1, 1 + loss$strata_at)]
+    newdata <- as.data.frame(newdata)
+    check_has_columns(names(newdata), intersect(all.vars(calls), attr(terms, "columns")))
+    strata <- strata_labels(
+      blaming("newdata", evaluate_in(calls, newdata, environment(terms), attr(terms, "times")))
+    )
   }
   if (is.null(strata)) bad_input("strata", "is needed for new data, since the fit has strata.")
+  strata <- read_labels(strata, "strata")
   strata <- check_rows(if (length(strata) == 1) rep(strata, n) else strata, n, "strata")
   codes <- match(as.character(strata), loss$strata)
   unseen <- unique(strata[is.na(codes) & !is.na(strata)])

@@ -8,10 +8,12 @@ read_response.lambdastar_cox <- function(loss, rows) {
     loss$strata_at <- special_variables(attr(rows$predictors, "terms"), "strata")
     if (length(loss$strata_at) > 0) strata <- strata_labels(rows$predictors[loss$strata_at])
   }
+  if (!is.null(strata)) strata <- read_labels(strata, "strata")
   refuse_rows(is.na(strata), rows$response, "has no stratum")
   times <- survival_times(rows$y, rows$response)
   if (!is.null(strata)) {
     strata <- factor(check_rows(strata, nrow(times), "strata"))
+    note_labels(strata, "strata")
     loss$strata <- levels(strata)
   }
   rows$y <- cbind(times, stratum = as.integer(strata %||% 1))
@@ -38,12 +40,22 @@ survival_times <- function(y, name) {
   y <- matrix(check_finite(as_doubles(y, name), name), nrow(y))
   if (ncol(y) == 2) y <- cbind(-Inf, y)
   refuse_rows(!y[, 3] %in% 0:1, name, "has a status that is neither 0 nor 1")
+  y[, 1:2] <- tie_times(y[, 1:2])
   refuse_rows(y[, 1] >= y[, 2], name, "does not start before it stops")
-  cbind(start = round_time(y[, 1]), stop = round_time(y[, 2]), status = y[, 3])
+  cbind(start = y[, 1], stop = y[, 2], status = y[, 3])
 }
 
-# Times that differ only by rounding are tied.
-round_time <- function(time) signif(time, 12)
+# As in survival::aeqSurv(), times that differ only by rounding take the least of them.
+tie_times <- function(times) {
+  distinct <- distinct_times(times)
+  firsts <- c(-Inf, distinct[c(TRUE, diff(distinct) > time_tolerance(distinct))])
+  firsts[findInterval(times, firsts)]
+}
+
+distinct_times <- function(times) sort.int(unique(times[is.finite(times)]), method = "quick")
+
+# Relative, so that the unit of time does not matter.
+time_tolerance <- function(distinct) sqrt(.Machine$double.eps) * mean(abs(distinct))
 
 # The positions of the variables that call this function of the survival package.
 special_variables <- function(terms, name) {
@@ -68,7 +80,7 @@ read_survival_terms <- function(rows) {
   }
   cluster <- special_variables(terms, "cluster")
   if (length(cluster) > is.null(rows[["cluster"]])) bad_input("cluster", "is given twice.")
-  if (length(cluster) == 1) rows$cluster <- frame[[cluster]]
+  if (length(cluster) == 1) rows$cluster <- read_labels(frame[[cluster]], "cluster")
   attr(terms, "intercept") <- 1L
   attr(rows$predictors, "terms") <-
     drop_main_effects(terms, c(cluster, special_variables(terms, "strata")))

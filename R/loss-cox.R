@@ -4,7 +4,8 @@
 #' approximation for tied times. At a given `lambda`, a ridge with
 #' `standardize = FALSE` gives the fit of [survival::coxph()] with
 #' `ridge(theta = lambda, scale = FALSE)`. Repeated rows are ties, so an event of
-#' weight 2 does not count quite as two copies of it do.
+#' weight 2 does not count quite as two copies of it do. Times that differ only by
+#' rounding, under 1.5e-8 of the mean time, are tied too.
 #'
 #' The response is `Surv(time, status)` or `Surv(start, stop, status)`, or a plain
 #' matrix with those columns. Each stratum has its own baseline hazard: put
@@ -31,6 +32,7 @@
 #' | `predict(type = "survival")` | the chance of surviving, a column for each of `times` |
 #' | `residuals(type = "response")` | martingale residuals |
 #' | `logLik()` | the log partial likelihood |
+#' | `nobs()` | the number of events, which `BIC()` uses |
 #' | `vcov(type = "sandwich")` | the robust variance, from score residuals |
 #'
 #' `times` defaults to the times of the fitted events. A curve is that of a subject
@@ -84,9 +86,11 @@ loss_spec.lambdastar_cox <- function(loss, rows) {
   c(new_loss_spec("cox", rows, perfect = mean(rows$weights)), event_stays(rows$y))
 }
 
+event_count <- function(rows) sum(rows$y[, "status"] == 1)
+
 #' @export
 loss_start.lambdastar_cox <- function(loss, problem) {
-  if (!any(problem$y[, "status"] == 1)) {
+  if (event_count(problem) == 0) {
     bad_input(problem$response, "has no events, so there is no hazard to fit.")
   }
   list(intercept = 0, zero_is_valid = TRUE)

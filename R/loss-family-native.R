@@ -29,7 +29,13 @@ native_family <- function(family) {
   }
   kind <- canonical_kinds[paste(guess$variance, guess$link)]
   guess <- c(kind = if (is.na(kind)) "glm" else kind[[1]], guess)
-  if (is_same_loss(guess, family)) guess
+  if (is_default_family(family) || is_same_loss(guess, family)) guess
+}
+
+# It needs no trial, which a small fit would notice.
+is_default_family <- function(family) {
+  default <- stats_family("gaussian", "identity")
+  identical(family, default, ignore.environment = TRUE, ignore.srcref = FALSE)
 }
 
 # MASS's negative binomial deviance is right only for whole counts, so the values are

@@ -22,9 +22,11 @@ binary_response <- function(loss, rows) {
     rows$y <- as.vector(rows$y[, 1])
     return(list(loss = loss, rows = rows))
   }
-  if (is.factor(y) || is.character(y)) {
+  if (is_text(y)) {
+    rows <- with_class_labels(rows)
+    loss <- with_levels(loss, rows$y)
     loss$classes <- two_classes(rows)
-    rows$y <- as.character(y) == loss$classes[[2]]
+    rows$y <- as.character(rows$y) == loss$classes[[2]]
   }
   rows$y <- numeric_response(rows)
   refuse_outside(rows$y * (1 - rows$y) < 0, "between 0 and 1", loss, rows)

@@ -1,6 +1,12 @@
 # Half the deviance of a `family` object.
 
 family_loss <- function(family) {
+  if (inherits(family, "extended.family")) {
+    bad_input(
+      "family", "is an extended family of mgcv, whose own parameters only gam() can estimate. ",
+      "Give one with them fixed, such as MASS::negative.binomial(theta), or a loss_custom()."
+    )
+  }
   needed <- c("linkfun", "linkinv", "mu.eta", "variance", "dev.resids")
   for (name in needed) {
     if (!is.function(family[[name]])) {
@@ -8,6 +14,9 @@ family_loss <- function(family) {
     }
   }
   if (!is.character(family[["family"]])) bad_input("family", "lacks its name, `family`.")
+  if (!is.null(family[["dispersion"]]) && !isTRUE(is.na(family$dispersion))) {
+    check_numbers(family$dispersion, "family$dispersion", "NA or a positive number", is_positive, 1)
+  }
   new_part(
     "family", "loss",
     family = family, native = blaming("family", native_family(family))
@@ -24,14 +33,30 @@ is_binary <- function(loss) {
     any(loss$family$family == c("binomial", "quasibinomial"))
 }
 
-has_fixed_dispersion <- function(loss) {
-  isTRUE(loss$family[["dispersion"]] == 1) ||
-    any(startsWith(loss$family$family, c("binomial", "poisson", "Negative Bin")))
+# NA if it is to be estimated. Families from before R 4.3 do not say, so their names decide.
+known_dispersion <- function(loss) {
+  if (!inherits(loss, "lambdastar_family")) {
+    return(1)
+  }
+  loss$family[["dispersion"]] %||% if (is_count_family(loss$family)) 1 else NA
+}
+
+has_fixed_dispersion <- function(loss) !is.na(known_dispersion(loss))
+
+estimates_dispersion <- function(fit) {
+  loss <- fit$problem$loss
+  is_known <- inherits(loss, "lambdastar_family") && has_fixed_dispersion(loss)
+  !is_known && !is.null(fit_dispersion(fit))
+}
+
+is_count_family <- function(family) {
+  any(startsWith(family$family, c("binomial", "poisson", "Negative Bin")))
 }
 
 #' @export
 loss_spec.lambdastar_family <- function(loss, rows) {
-  dispersion <- if (has_fixed_dispersion(loss)) {
+  known <- as.double(known_dispersion(loss))
+  dispersion <- if (!is.na(known)) {
     "fixed"
   } else if (loss$family$family == "Gamma") {
     "gamma"
@@ -41,10 +66,16 @@ loss_spec.lambdastar_family <- function(loss, rows) {
   c(
     new_loss_spec(
       loss$native$kind %||% "callback", rows,
-      dispersion = dispersion, perfect = if (is_binary(loss)) perfect_loss(rows) else 0
+      dispersion = dispersion, known = known,
+      perfect = if (is_binary(loss)) perfect_loss(rows) else 0
     ),
     loss$native[-1] %||% list(derivatives = family_derivatives(loss$family, rows$y))
   )
+}
+
+#' @export
+named_family.lambdastar_mgaussian <- function(asked) {
+  bad_input("family", "needs no \"mgaussian\": give a matrix `y` to the default, gaussian().")
 }
 
 #' @export
@@ -98,7 +129,7 @@ loss_predict.lambdastar_family <- function(loss, eta, type) {
   if (type == "response") {
     return(mu)
   }
-  setNames(factor(loss$classes[1 + (mu > 0.5)], loss$classes), names(mu))
+  setNames(predicted_classes(loss, 1 + (mu > 0.5)), names(mu))
 }
 
 #' @export
@@ -125,16 +156,35 @@ loss_residuals.lambdastar_family <- function(loss, rows, eta, type) {
 #' @export
 loss_dispersion.lambdastar_family <- function(loss, fit) {
   if (has_fixed_dispersion(loss)) {
-    return(NULL)
+    return(if (known_dispersion(loss) != 1) known_dispersion(loss))
   }
   pearson <- loss_residuals(loss, fit$problem, fit$eta, "pearson")
   sum(pearson^2) / residual_df(fit)
 }
 
+# Those whose `aic` would estimate the dispersion. Weights count as they do there.
+log_densities <- list(
+  gaussian = function(y, mu, dispersion, w) dnorm(y, mu, sqrt(dispersion / w), log = TRUE),
+  Gamma = function(y, mu, dispersion, w) {
+    w * dgamma(y, 1 / dispersion, scale = mu * dispersion, log = TRUE)
+  },
+  inverse.gaussian = function(y, mu, dispersion, w) {
+    -w / 2 * (log(2 * pi * dispersion * y^3) + (y - mu)^2 / (dispersion * y * mu^2))
+  }
+)
+
 #' @export
 loss_likelihood.lambdastar_family <- function(loss, fit) {
   problem <- fit$problem
-  if (!is.function(loss$family$aic)) {
+  dispersion <- known_dispersion(loss)
+  density <- log_densities[[loss$family$family[[1]]]]
+  if (!is.na(dispersion) && !is.null(density)) {
+    mu <- loss$family$linkinv(as.vector(fit$eta))
+    return(list(value = sum(density(problem$y, mu, dispersion, problem$weights)), extra = 0))
+  }
+  # Otherwise the family's own likelihood holds, if its dispersion is what it assumes.
+  assumed <- isTRUE(dispersion == 1) || is.na(dispersion) && !is_count_family(loss$family)
+  if (!assumed || !is.function(loss$family$aic)) {
     return(NextMethod())
   }
   aic <- loss$family$aic(

@@ -54,6 +54,8 @@ part_plan.lambdastar_multinomial <- function(part, plan, problem) {
 #' @export
 read_response.lambdastar_multinomial <- function(loss, rows) {
   refuse_survival(rows)
+  if (NCOL(rows$y) == 1) rows <- with_class_labels(rows)
+  loss <- with_levels(loss, rows$y)
   rows <- if (NCOL(rows$y) > 1) class_counts(rows) else class_labels(rows)
   loss$classes <- colnames(rows$y)
   if (length(loss$classes) == 1) refuse_one_class(rows$response, loss$classes)
@@ -62,7 +64,6 @@ read_response.lambdastar_multinomial <- function(loss, rows) {
 
 class_labels <- function(rows) {
   y <- rows$y
-  if (!is.atomic(y)) bad_input(rows$response, "must hold classes, not ", type_of(y), ".")
   check_complete(y, rows$response)
   if (is.numeric(y) && !all(is.finite(y) & y == round(y))) {
     bad_input(rows$response, "must hold classes, but has numbers that are not whole.")
@@ -148,7 +149,7 @@ loss_predict.lambdastar_multinomial <- function(loss, eta, type) {
   switch(type,
     link = class_scores(loss, eta),
     response = exp(log_probabilities(loss, eta)),
-    class = factor(loss$classes[max.col(class_scores(loss, eta), "first")], loss$classes)
+    class = predicted_classes(loss, max.col(class_scores(loss, eta), "first"))
   )
 }
 

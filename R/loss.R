@@ -54,10 +54,10 @@ loss_offset.default <- function(loss, offset) offset
 # `weights`. Build it with new_loss_spec().
 loss_spec <- function(loss, rows) UseMethod("loss_spec")
 
-new_loss_spec <- function(kind, rows, ..., dispersion = "fixed", perfect = 0) {
+new_loss_spec <- function(kind, rows, ..., dispersion = "fixed", perfect = 0, known = 1) {
   list(
     kind = kind, y = rows$y, w = rows$weights, dispersion = dispersion,
-    perfect = perfect, ...
+    known_dispersion = known, perfect = perfect, ...
   )
 }
 

@@ -68,20 +68,12 @@ read_rows.lambdastar_nonlinear <- function(model, input) {
 #' @export
 prepare_model.lambdastar_nonlinear <- function(model, problem) {
   model[c("formula", "constants")] <- problem[c("formula", "constants")]
+  # Text may index a parameter, so it is suspected only once the formula has failed.
   withCallingHandlers(
     check_defined(row_functions(model, problem$x)$value(model$theta), "formula", "at `start`"),
     lambdastar_bad_input = \(error) point_to_text(error, problem$x)
   )
   model
-}
-
-# Text may index a parameter, so it is suspected only once the formula has failed.
-point_to_text <- function(error, x) {
-  text <- names(Filter(\(column) is.character(column) || is.factor(column), x))
-  if (length(text) > 0) {
-    error$message <- paste0(error$message, " Note that ", quoted(text), " holds text, not numbers.")
-    stop(error)
-  }
 }
 
 #' @export

@@ -93,7 +93,7 @@ model_design.lambdastar_opaque <- function(model, predictors, contrasts) {
   if (!is.null(contrasts)) bad_input("contrasts", "has no meaning for ", part_label(model), ".")
   list(x = predictors, blueprint = list(
     names = model$coordinates$names, variables = names(predictors),
-    levels = lapply(Filter(is.factor, predictors), levels),
+    times = time_types(predictors), levels = lapply(Filter(is.factor, predictors), levels),
     widths = vapply(Filter(is.numeric, predictors), NCOL, 1L)
   ))
 }
@@ -104,7 +104,7 @@ model_design.lambdastar_opaque <- function(model, predictors, contrasts) {
 model_newdata.lambdastar_opaque <- function(model, blueprint, newdata) {
   x <- as_variables(newdata, "newdata")
   check_has_columns(names(x), blueprint$variables)
-  x <- x[blueprint$variables]
+  x <- read_columns(x[blueprint$variables], blueprint[["times"]])
   for (name in names(blueprint$widths)) {
     x[[name]] <- code_number(x[[name]], blueprint$widths[[name]], name, "newdata")
   }

@@ -45,7 +45,7 @@ prepare_model.lambdastar_multitask <- function(model, problem) {
 
 # Numbers name the same task whether they are stored as integers or not.
 task_labels <- function(task) {
-  check_labels(task, "task")
+  task <- read_labels(task, "task")
   if (is.numeric(task)) as.double(task) else task
 }
 

@@ -72,8 +72,9 @@ native_theory <- function(spec, theta, probability, goal, noise = FALSE) {
 }
 
 # The `theta` that solves the adjusted score; src/r/entry_debias.c describes `moments`.
-native_debias <- function(spec, moments) {
-  with_status(.Call(C_debias, spec, list(moments = moments)))
+# With `search`, the best of Firth's roots.
+native_debias <- function(spec, moments, search) {
+  with_status(.Call(C_debias, spec, list(moments = moments, search = search)))
 }
 
 # A predictor's `eta`, and if asked its `jacobian`. Given `v`, `l1` and `l2`, also
@@ -99,6 +100,10 @@ native_cox <- function(loss_spec, eta) .Call(C_cox, loss_spec, list(eta = eta))
 
 # The weighted `mean` and `spread` of each column.
 native_columns <- function(x, weights) .Call(C_columns, x, weights)
+
+# Each column's `least` and `greatest` value, passing over NA, its plain `mean`, and the number
+# of its `entries` that are not zero.
+native_ranges <- function(x) .Call(C_ranges, x, NULL)
 
 # The columns of a dense x with at most this many entries that are not zero.
 native_rare_columns <- function(x, most) which(.Call(C_rare_columns, x, most))

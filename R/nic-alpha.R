@@ -58,12 +58,13 @@
 #'
 #' @section Size limits:
 #' A dense problem is refused if its rows and its columns both exceed 15,000, or
-#' if it has over 2 billion entries. A formula takes up to 10,000 variables. Networks
-#' and custom, generative or entropy penalties allow 15,000 coefficients, however few the rows.
+#' if it has over 2 billion entries. A formula takes up to 10,000 variables, not counting
+#' the columns that a plain `.` adds. Networks and custom, generative or entropy penalties
+#' allow 15,000 coefficients, however few the rows.
 #'
 #' @param x,y The predictors and the response. `x` is a numeric matrix, a data
 #'   frame or a [sparse matrix][sparse_x], with no column for the intercept. Or, by
-#'   position, a formula and its data.
+#'   position, a formula and its data. See [columns] for dates, text and labels.
 #'
 #'   For the binomial, the response is a factor, character or logical vector
 #'   (the second level is the event), proportions with `weights`, or a matrix of
@@ -71,7 +72,8 @@
 #' @param formula,data A formula and a data frame, as for [lm()].
 #' @param family A [family] object, its function or its name. The families and
 #'   links of \pkg{stats}, and [MASS::negative.binomial()], run wholly in C. Any
-#'   other works through its R functions. Or [`"multinomial"`][family_multinomial],
+#'   other works through its R functions, except the extended families of \pkg{mgcv}.
+#'   A number in `family$dispersion` is taken as known. Or [`"multinomial"`][family_multinomial],
 #'   [`"cox"`][family_cox], [loss_huber()] or [loss_custom()].
 #' @param ... Not used, so that a misspelt argument is an error.
 #' @param criterion What to minimise: see below.

@@ -78,14 +78,30 @@ per_column <- function(values, blueprint, argument, otherwise) {
     return(rep_len(unname(values), length(columns)))
   }
   labels <- list(columns, term_labels(blueprint))
-  labels <- c(labels, lapply(labels, gsub, pattern = "`", replacement = ""))
-  unknown <- setdiff(names(values), unlist(labels))
-  if (length(unknown) > 0) {
-    bad_input(argument, "names ", quoted(unknown), ", which is no term or column.")
-  }
-  check_unique(names(values), argument)
-  at <- Reduce(\(a, b) ifelse(is.na(a), b, a), lapply(labels, match, names(values)))
+  names <- check_unique(as_labelled(names(values), unique(unlist(rev(labels))), argument), argument)
+  at <- Reduce(\(a, b) ifelse(is.na(a), b, a), lapply(labels, match, names))
   replace(unname(values)[at], is.na(at), otherwise)
+}
+
+# The `labels` that these names stand for. Spaces and backticks matter only between look-alikes.
+as_labelled <- function(names, labels, argument) {
+  for (ignored in c("`", "[`[:space:]]")) {
+    loose <- which(!names %in% labels)
+    if (length(loose) == 0) break
+    keys <- gsub(ignored, "", labels, useBytes = TRUE)
+    keys[keys %in% keys[duplicated(keys)]] <- NA
+    at <- match(gsub(ignored, "", names[loose], useBytes = TRUE), keys, incomparables = NA)
+    names[loose[!is.na(at)]] <- labels[at[!is.na(at)]]
+  }
+  unknown <- setdiff(names, labels)
+  if (length(unknown) > 0) {
+    nearest <- labels[order(utils::adist(unknown[[1]], labels, useBytes = TRUE))]
+    bad_input(
+      argument, "names ", quoted(unknown), ", which is no term or column. ",
+      "The model has ", if (length(labels) > 0) quoted(nearest, 10) else "none", "."
+    )
+  }
+  names
 }
 
 # Whether a per-column setting tells apart the columns of a term with a factor.

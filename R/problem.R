@@ -23,6 +23,7 @@ new_problem <- function(rows, input, loss, model, standardize, control) {
   }
   used <- if (length(weightless) > 0) take_rows(rows, -weightless) else rows
   design <- model_design(model, used$predictors, input$contrasts)
+  design$blueprint$ranges <- usual_ranges(design$x)
   used$predictors <- NULL
   problem <- c(used, list(
     x = design$x, blueprint = note_arguments(design$blueprint, input),
@@ -41,9 +42,7 @@ read_row_values <- function(rows) {
   } else {
     check_rows(check_weights(rows$weights), nrow(rows$predictors), "weights")
   }
-  if (!is.null(rows$offset)) {
-    rows$offset <- drop_column(check_finite(as_doubles(rows$offset, "offset"), "offset"))
-  }
+  if (!is.null(rows$offset)) check_finite(rows$offset, "offset")
   rows
 }
 
@@ -56,6 +55,10 @@ note_arguments <- function(blueprint, input) {
     is_long <- \(name) NROW(get0(name, input$caller)) == NROW(value)
     Filter(\(name) name %in% names(input$data) || is_long(name), free_names(expression)$variables)
   }, replayed, input$values[names(replayed)])
+  if (length(replayed) > 0) {
+    columns <- unique(unlist(blueprint$argument_columns))
+    blueprint$argument_times <- time_types(find_variables(columns, input$data, input$caller))
+  }
   blueprint
 }
 

@@ -28,19 +28,30 @@ find_recoding <- function(blueprint, coding, intercept) {
   uses <- variable_uses(blueprint)
   families <- term_families(uses, blueprint$factors, intercept)
   lone <- intercept & vapply(families, \(terms) sum(uses[, terms]) == 1, NA)
+  alone <- c(lone_factors(as.integer(families[lone]), uses), bare_factors(blueprint))
+  columns <- split(seq_along(blueprint$assign), factor(blueprint$assign, seq_len(max(alone, 0))))
   blocks <- c(
-    lapply(families[lone], main_effect_block, blueprint, uses, coding),
+    Map(main_effect_block, alone, blueprint$factors[names(alone)], columns[alone], coding),
     if (!all(lone)) grid_blocks(families[!lone], blueprint, uses, coding, intercept)
   )
-  blocks[lengths(blocks) > 0]
+  unname(blocks[lengths(blocks) > 0])
+}
+
+# Both give terms' numbers, named by their factors.
+lone_factors <- function(terms, uses) {
+  setNames(terms, vapply(terms, \(term) rownames(uses)[uses[, term]], ""))
+}
+
+bare_factors <- function(blueprint) {
+  terms <- bare_term_numbers(blueprint$terms)
+  terms[lengths(lapply(blueprint$factors[names(terms)], `[[`, "levels")) > 2]
 }
 
 # A factor that interacts with nothing is coded by its contrast matrix alone.
-main_effect_block <- function(term, blueprint, uses, coding) {
-  factor <- blueprint$factors[[rownames(uses)[uses[, term]]]]
+main_effect_block <- function(term, factor, columns, coding) {
   given <- contrasts(code_factor(character(), factor))
   wanted <- symmetric_contrasts(nrow(given), coding)
-  solve_block(given, wanted, which(blueprint$assign == term), rep(term, ncol(wanted)), TRUE)
+  solve_block(given, wanted, columns, rep(term, ncol(wanted)), TRUE)
 }
 
 grid_blocks <- function(families, blueprint, uses, coding, intercept) {
@@ -53,11 +64,11 @@ grid_blocks <- function(families, blueprint, uses, coding, intercept) {
   wanted <- code_frame(blueprint, grid$frame, "data")
   lapply(families, function(terms) {
     rows <- unlist(families)[grid$term] %in% terms
-    from <- which(attr(given, "assign") %in% terms)
+    from <- attr(given, "assign") %in% terms
     to <- attr(wanted, "assign") %in% terms
     solve_block(
       given[rows, from, drop = FALSE], wanted[rows, to, drop = FALSE],
-      from, attr(wanted, "assign")[to], intercept
+      which(blueprint$assign %in% terms), attr(wanted, "assign")[to], intercept
     )
   })
 }

@@ -2,11 +2,9 @@
 
 numeric_response <- function(rows) {
   y <- rows$y
-  if (is.factor(y) || is.character(y)) {
-    bad_input(
-      rows$response, "must be numeric for this family, but has the values ",
-      quoted(unique(y), 3), ". For two classes use family = binomial()."
-    )
+  if (is_text(y)) {
+    advice <- if (length(unique(y)) == 2) " For two classes use family = binomial()."
+    refuse_as_numbers(y, rows$response, NULL, advice)
   }
   if (NCOL(y) != 1) {
     bad_input(rows$response, "has ", NCOL(y), " columns; this family takes one.")
@@ -15,11 +13,28 @@ numeric_response <- function(rows) {
 }
 
 finite_response <- function(rows) {
-  check_finite(unclass(as_doubles(rows$y, rows$response)), rows$response)
+  check_finite(as_doubles(rows$y, rows$response), rows$response)
 }
 
 # Those of the rows that have any weight.
 seen_classes <- function(rows) levels(factor(rows$y[rows$weights > 0 | all(rows$weights == 0)]))
+
+# The rows with their response read as labels.
+with_class_labels <- function(rows) {
+  rows$y <- read_labels(rows$y, rows$response)
+  note_labels(rows$y, rows$response)
+  rows
+}
+
+# Predicted classes are a factor like the response, so that the two can be compared.
+with_levels <- function(loss, y) {
+  if (is.factor(y)) loss[c("levels", "ordered")] <- list(levels(y), is.ordered(y))
+  loss
+}
+
+predicted_classes <- function(loss, at) {
+  factor(loss$classes[at], loss[["levels"]] %||% loss$classes, ordered = isTRUE(loss[["ordered"]]))
+}
 
 two_classes <- function(rows) {
   classes <- seen_classes(rows)

@@ -1,17 +1,5 @@
 # Tasks in what users pass to the fitters and the theory functions.
 
-# In y ~ ., the column that names the tasks is no predictor.
-without_task <- function(input) {
-  used <- all.vars(input$formula)
-  task <- input$expressions[["task"]]
-  in_dot <- is.name(task) && "." %in% used && !as.character(task) %in% used
-  if (!in_dot || !is.list(input$data) || length(input$data) > most_variables) {
-    return(input$formula)
-  }
-  others <- as.list(input$data)[names(input$data) != as.character(task)]
-  blaming("formula", formula(terms(input$formula, data = others)))
-}
-
 # The columns are tasks with whitened features: normal means, coupled by the penalty.
 #' @export
 as_source.matrix <- function(object, ..., sigma = 1) {

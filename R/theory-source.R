@@ -61,8 +61,9 @@ lm_input <- function(object, frame) {
       subset <- find(object$call$subset, data)
       used <- length(if (is.logical(subset)) which(subset) else seq_len(n)[subset %||% TRUE])
       stopifnot(used == nrow(frame) + length(attr(frame, "na.action")))
+      variables <- find_variables(all.vars(terms), data, environment(terms))
       c(input, list(
-        data = data, values = list(subset = subset), columns = data_columns(terms, data, n)
+        data = data, values = list(subset = subset), columns = data_columns(variables, data, n)
       ))
     },
     error = \(error) input
@@ -73,6 +74,8 @@ lm_input <- function(object, frame) {
 as_source.numeric <- function(object, ..., x = NULL, family = gaussian(), sigma = 1) {
   theta <- check_numbers(object, "object")
   variance <- check_positive(sigma, "sigma")^2
+  known <- known_dispersion(read_loss(family))
+  if (missing(sigma) && !is.na(known)) variance <- known
   if (is.null(x) && missing(family)) {
     check_no_dots(...)
     return(means_source(theta, variance))

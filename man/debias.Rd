@@ -39,6 +39,8 @@ expectations under the unpenalized fit.
 Firth's (1993) estimate stays finite when classes are separated. For a canonical
 link it is the Jeffreys penalty. For any link it is \code{type = "AS_mean"} in
 \pkg{brglm2}, and like that it estimates a dispersion with its own bias reduced.
+A row far from the rest can give its equations several roots. For a linear predictor
+and a fixed dispersion, they are searched for the highest Jeffreys-penalized likelihood.
 }
 \examples{
 manual <- glm(am ~ wt, binomial, mtcars)

@@ -8,7 +8,8 @@
 approximation for tied times. At a given \code{lambda}, a ridge with
 \code{standardize = FALSE} gives the fit of \code{\link[survival:coxph]{survival::coxph()}} with
 \code{ridge(theta = lambda, scale = FALSE)}. Repeated rows are ties, so an event of
-weight 2 does not count quite as two copies of it do.
+weight 2 does not count quite as two copies of it do. Times that differ only by
+rounding, under 1.5e-8 of the mean time, are tied too.
 }
 \details{
 The response is \code{Surv(time, status)} or \code{Surv(start, stop, status)}, or a plain
@@ -38,6 +39,7 @@ rows' gradients. These understate the noise where risk sets are very small.
    \code{predict(type = "survival")} \tab the chance of surviving, a column for each of \code{times} \cr
    \code{residuals(type = "response")} \tab martingale residuals \cr
    \code{logLik()} \tab the log partial likelihood \cr
+   \code{nobs()} \tab the number of events, which \code{BIC()} uses \cr
    \code{vcov(type = "sandwich")} \tab the robust variance, from score residuals \cr
 }
 

@@ -34,7 +34,7 @@ A fitter or a penalty may add fields, which its own page lists.
    \code{y}, \code{weights}, \code{offset}, \code{trials}, \code{task}, \code{cluster} \tab their other values \cr
    \code{weightless} \tab the same for rows of weight 0, and their positions \code{at} \cr
    \code{frame}, \code{variables} \tab the model frame, and the variables that it holds only transformed \cr
-   \code{blueprint} \tab the terms, levels, contrasts and names that code new rows \cr
+   \code{blueprint} \tab the terms, levels, contrasts, units, ranges and names for new rows \cr
    \code{loss}, \code{model}, \code{penalty}, \code{unit} \tab the parts \cr
    \code{response}, \code{intercept}, \code{standardize}, \code{control} \tab the response's name, and the settings \cr
 }

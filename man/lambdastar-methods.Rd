@@ -78,7 +78,8 @@ weight is the second derivative of the row's weighted loss.}
 \code{fitted()} is on the scale of the response. \code{hatvalues()} sum to the
 effective degrees of freedom, which \code{logLik()} counts as its \code{df}.
 \code{deviance()} is twice the summed loss, without the penalty. \code{sigma()} is the
-square root of the dispersion.
+square root of the dispersion. For a Cox model \code{nobs()}, and so \code{BIC()}, counts
+the events.
 }
 \description{
 The usual extractors work on a fit from \code{\link[=nic_alpha]{nic_alpha()}}, \code{\link[=plugin_ridge]{plugin_ridge()}} or

@@ -31,7 +31,7 @@ plugin_ridge(
 \arguments{
 \item{x, y}{The predictors and the response. \code{x} is a numeric matrix, a data
 frame or a \link[=sparse_x]{sparse matrix}, with no column for the intercept. Or, by
-position, a formula and its data.
+position, a formula and its data. See \link{columns} for dates, text and labels.
 
 For the binomial, the response is a factor, character or logical vector
 (the second level is the event), proportions with \code{weights}, or a matrix of
@@ -39,7 +39,8 @@ successes and failures.}
 
 \item{family}{A \link{family} object, its function or its name. The families and
 links of \pkg{stats}, and \code{\link[MASS:negative.binomial]{MASS::negative.binomial()}}, run wholly in C. Any
-other works through its R functions. Or \code{\link[=family_multinomial]{"multinomial"}},
+other works through its R functions, except the extended families of \pkg{mgcv}.
+A number in \code{family$dispersion} is taken as known. Or \code{\link[=family_multinomial]{"multinomial"}},
 \code{\link[=family_cox]{"cox"}}, \code{\link[=loss_huber]{loss_huber()}} or \code{\link[=loss_custom]{loss_custom()}}.}
 
 \item{...}{Not used, so that a misspelt argument is an error.}

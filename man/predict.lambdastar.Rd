@@ -20,8 +20,9 @@
 \item{object}{A \code{"lambdastar"} fit.}
 
 \item{newdata}{A data frame or a matrix. Columns are matched by name, or by
-position if either side has no names. A missing column or an unseen level is
-an error. By default, the fitted rows.}
+position if either side has no names, and read as in \link{columns}. Only those in
+the model are needed. An unseen level is an error, and a row far outside the
+fitted data gets a message. By default, the fitted rows.}
 
 \item{type}{\code{"link"} for the linear predictor, \code{"response"} for the mean, or
 for the binomial \code{"class"}, the more probable class. See

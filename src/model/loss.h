@@ -28,6 +28,7 @@ struct ls_loss {
   double (*evidence)(const ls_loss *self, double objective, int free);
   /* A summed loss so low that the sample cannot justify seeking a lower one. */
   double perfect;
+  double known_dispersion; /* if it is fixed */
 };
 
 /* Each constructor takes n, y, w, `evidence` and `perfect` in `base`. */

@@ -3,8 +3,8 @@
 #include "model/loss.h"
 
 double ls_evidence_fixed(const ls_loss *self, double objective, int free) {
-  (void)self;
-  return objective - 0.5 * free * log(2.0 * LS_PI);
+  const double dispersion = self->known_dispersion;
+  return objective / dispersion - 0.5 * free * log(2.0 * LS_PI * dispersion);
 }
 
 double ls_evidence_normal(const ls_loss *self, double objective, int free) {

@@ -1,5 +1,6 @@
 /* Single passes over the data. */
 #include "design/dense.h"
+#include "design/range.h"
 #include "r/entry.h"
 #include "r/parts.h"
 
@@ -19,6 +20,35 @@ SEXP ls_entry_columns(SEXP x, SEXP w) {
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(out, "mean", ls_r_doubles(mean, p));
   ls_set(out, "spread", ls_r_doubles(spread, p));
+  UNPROTECT(1);
+  return out;
+}
+
+static double *new_field(SEXP list, const char *name, int count) {
+  SEXP values = Rf_allocVector(REALSXP, count);
+  ls_set(list, name, values);
+  return REAL(values);
+}
+
+SEXP ls_entry_ranges(SEXP x, SEXP unused) {
+  static const char *names[] = {"least", "greatest", "mean", "entries", ""};
+  (void)unused;
+  const bool sparse = Rf_isS4(x);
+  const ls_lines lines = sparse ? ls_as_lines(x) : (ls_lines){0};
+  const ls_matrix dense = sparse ? (ls_matrix){0} : ls_as_matrix(x);
+  const int p = sparse ? lines.lines : dense.cols;
+  SEXP out = PROTECT(ls_new_list(names));
+  double *least = new_field(out, "least", p);
+  double *greatest = new_field(out, "greatest", p);
+  double *mean = new_field(out, "mean", p);
+  double *entries = new_field(out, "entries", p);
+  for (int j = 0; j < p; j++) {
+    const ls_range range = sparse ? ls_sparse_range(lines, j) : ls_dense_range(dense, j);
+    least[j] = range.least;
+    greatest[j] = range.greatest;
+    mean[j] = range.mean;
+    entries[j] = range.entries;
+  }
   UNPROTECT(1);
   return out;
 }

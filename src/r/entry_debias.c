@@ -3,7 +3,7 @@
    NULL where there is none. */
 #include "r/entry.h"
 #include "r/parts.h"
-#include "solve/solver_adjusted.h"
+#include "solve/solver_firth.h"
 
 typedef struct {
   ls_adjustment base;
@@ -41,7 +41,9 @@ SEXP ls_entry_debias(SEXP spec, SEXP job) {
   const ls_problem *problem = ls_read_problem(spec);
   callback adjustment = {{take}, problem, ls_field(job, "moments")};
   ls_point point = ls_new_point(problem);
-  const ls_status status = ls_solve_adjusted(problem, &adjustment.base, &point);
+  const ls_status status = ls_field_flag(job, "search")
+                               ? ls_solve_firth(problem, &adjustment.base, &point)
+                               : ls_solve_adjusted(problem, &adjustment.base, &point);
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(out, "status", Rf_ScalarInteger((int)status));
   ls_set(out, "theta", ls_r_doubles(point.theta, (size_t)problem->predictor->m));

@@ -18,6 +18,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(loss),
     ENTRY(predictor),
     ENTRY(profile),
+    ENTRY(ranges),
     ENTRY(rare_columns),
     ENTRY(scores),
     ENTRY(solve),

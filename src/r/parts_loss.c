@@ -64,6 +64,7 @@ ls_loss *ls_read_loss(SEXP spec) {
                         .y = ls_field_doubles(spec, "y", (size_t)Rf_xlength(ls_field(spec, "y"))),
                         .w = ls_field_doubles(spec, "w", n),
                         .evidence = dispersions[LS_FIND(dispersions, spec, "dispersion")].evidence,
+                        .known_dispersion = ls_field_number(spec, "known_dispersion"),
                         .perfect = ls_field_number(spec, "perfect")};
   const size_t row = LS_FIND(losses, spec, "kind");
   return losses[row].make ? losses[row].make(base) : losses[row].read(spec, base);

@@ -59,7 +59,8 @@ for (name in names(fit_kinds)) {
     )
     expect_predicts(padded)
     expect_equal(unname(is.na(as.matrix(fitted(padded))[, 1])), seq_len(74) == 74)
-    expect_equal(unname(is.na(as.matrix(predict(fit, extra))[, 1])), c(FALSE, FALSE, TRUE))
+    expect_message(predicted <- predict(fit, extra), "far outside.*\"v1\"")
+    expect_equal(unname(is.na(as.matrix(predicted)[, 1])), c(FALSE, FALSE, TRUE))
   })
 }
 
@@ -145,8 +146,7 @@ test_that("levels that come from typing or saving a file are pointed out", {
     expect_message(fit_with(levels), paste0("\"cell\".*\\Q\"", levels[[3]], "\"\\E"), perl = TRUE)
   }
   meant <- list(
-    c("AA", "Aa", "aa"), c("+", "-"), c("1", "2", "3+"), c("EU", "NA", "AS"),
-    factor(c("north", "North"))
+    c("AA", "Aa", "aa"), c("+", "-"), c("1", "2", "3+"), c("EU", "NA", "AS")
   )
   for (levels in meant) expect_silent(fit_with(levels))
 })

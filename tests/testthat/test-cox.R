@@ -241,3 +241,24 @@ test_that("a column that is constant within strata gets 0, and leaves the others
   expect_equal(coef(fit_penalized(formula, lung, 0, "cox")), expected, tolerance = 1e-6)
   expect_false(plugin_ridge(formula, lung, "cox", calibrate = "never")$calibrated)
 })
+
+test_that("times that differ by rounding are tied, in any unit", {
+  skip_if_not_installed("survival")
+  set.seed(1)
+  data <- data.frame(x = rnorm(200), age = runif(200, 20, 90), event = rbinom(200, 1, 0.8))
+  data$days <- ceiling(rexp(200, exp(data$x) / 2))
+  data$years <- (data$age + data$days / 365.25) - data$age
+  peer <- survival::coxph(survival::Surv(years, event) ~ x, data)
+  exact <- fit_penalized(survival::Surv(days, event) ~ x, data, 0, "cox")
+  for (unit in c(1e-9, 1, 1e9)) {
+    fit <- fit_penalized(survival::Surv(years * unit, event) ~ x, data, 0, "cox")
+    expect_equal(coef(fit), coef(peer), tolerance = 1e-6)
+    expect_equal(
+      predict(fit, data, "survival", times = 1:3 / 365.25 * unit * (1 - 1e-11)),
+      predict(exact, data, "survival", times = 1:3),
+      ignore_attr = TRUE
+    )
+  }
+  expect_equal(c(nobs(fit), BIC(fit)), c(nobs(peer), BIC(peer)))
+  expect_bad_input(nic_alpha(1:2, cbind(1, c(1 + 1e-12, 2), 1), "cox"), "start before it stops")
+})

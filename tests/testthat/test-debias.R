@@ -169,3 +169,27 @@ test_that("the bias of nearly collinear columns is that of the same model on pla
   bias <- \(x) unname(estimator_bias(fit_penalized(x, d$y, 0, binomial())))[-1]
   expect_equal(drop(mix %*% bias(d$x %*% mix)), bias(d$x), tolerance = 1e-5)
 })
+
+test_that("Firth's fit is the highest of several maxima", {
+  jeffreys <- function(beta, x, y) {
+    eta <- drop(x %*% beta)
+    sum(plogis((2 * y - 1) * eta, log.p = TRUE)) +
+      determinant(crossprod(x * sqrt(dlogis(eta))))$modulus[[1]] / 2
+  }
+  # Starts of every size, for each slope.
+  highest <- function(x, y) {
+    starts <- cbind(0, as.matrix(expand.grid(rep(list(c(0, 0.1, 1)), ncol(x) - 1))))
+    max(apply(starts, 1, function(start) {
+      control <- list(fnscale = -1, reltol = 1e-12, maxit = 2000)
+      optim(start, jeffreys, x = x, y = y, control = control)$value
+    }))
+  }
+  for (seed in 1:12) {
+    set.seed(seed)
+    x <- matrix(rlnorm(50 * (1 + seed %% 2), sdlog = 2.5), 50)
+    y <- rbinom(50, 1, plogis(rowSums(x) / 2 - 1))
+    best <- highest(cbind(1, x), y)
+    firth <- coef(debias(fit_penalized(x, y, 1, binomial()), "firth"))
+    expect_gt(jeffreys(firth, cbind(1, x), y), best - 1e-6)
+  }
+})

@@ -83,3 +83,43 @@ test_that("a family can be an object, a function or a name", {
   expect_identical(coef(nic_alpha(data$x, data$y, poisson)), expected)
   expect_identical(coef(nic_alpha(data$x, data$y, "poisson")), expected)
 })
+
+test_that("mgcv's extended families are refused", {
+  skip_if_not_installed("mgcv")
+  for (family in list(mgcv::nb(), mgcv::betar(), mgcv::tw, mgcv::gaulss())) {
+    expect_bad_input(nic_alpha(I(breaks / 99) ~ wool, warpbreaks, family), "extended family")
+  }
+})
+
+test_that("a family's dispersion is taken as known", {
+  known <- function(family, dispersion) replace(family, "dispersion", dispersion)
+  for (family in list(gaussian(), Gamma(), inverse.gaussian(), poisson())) {
+    peer <- glm(carb ~ wt, family, mtcars, weights = gear, epsilon = 1e-12)
+    fit <- fit_penalized(carb ~ wt, mtcars, 0, known(family, 0.3), weights = gear)
+    expect_equal(vcov(fit), vcov(peer, dispersion = 0.3), tolerance = 1e-5)
+    expect_equal(sigma(fit)^2, 0.3)
+    # At the dispersion that glm() puts in its likelihood, the two agree.
+    count <- if (family$family == "gaussian") 32 else sum(mtcars$gear)
+    fit <- update(fit, family = known(family, deviance(peer) / count))
+    expect_equal(c(logLik(fit)), if (family$family == "poisson") NA_real_ else c(logLik(peer)))
+    expect_equal(attr(logLik(fit), "df"), 2)
+  }
+  wide <- fit_penalized(mpg ~ wt, mtcars, 0, known(gaussian(), 900))
+  expect_equal(summary(wide)$coefficients[, "Std. Error"], sqrt(diag(vcov(wide))))
+  free <- fit_penalized(carb ~ wt, mtcars, 0, known(poisson(), NA))
+  expect_equal(vcov(free), vcov(glm(carb ~ wt, quasipoisson, mtcars)), tolerance = 1e-4)
+  expect_bad_input(nic_alpha(carb ~ wt, mtcars, known(poisson(), -1)), "dispersion")
+
+  x <- scale(mtcars[c("wt", "hp", "qsec")])
+  evidence <- function(lambda) {
+    variance <- 30 * (diag(32) + tcrossprod(x) / lambda)
+    y <- mtcars$mpg - mean(mtcars$mpg)
+    determinant(variance)$modulus[[1]] + sum(y * solve(variance, y))
+  }
+  fit <- nic_alpha(x, mtcars$mpg, known(gaussian(), 30), criterion = "reml", standardize = FALSE)
+  expect_equal(fit$lambda, optimize(evidence, c(0.1, 100))$minimum, tolerance = 1e-3)
+  expect_equal(
+    oracle_lambda(1:4, x = x, family = known(gaussian(), 4)),
+    oracle_lambda(1:4, x = x, sigma = 2)
+  )
+})

@@ -166,7 +166,7 @@ test_that("a faulty nonlinear model is a clear error", {
   expect_bad_input(fit(saturation, c(200, 0.1)), "name each")
   expect_bad_input(nic_alpha(1:5, 1:5, model = model_nonlinear(guess)), "formula")
   expect_bad_input(predict(fit(saturation), data.frame(dose = 1)), "conc")
-  expect_bad_input(predict(fit(saturation), data.frame(conc = "1")), "numbers in \"conc\"")
+  expect_bad_input(predict(fit(saturation), data.frame(conc = "1")), "\"conc\".*text")
   expect_error(model.matrix(fit(saturation)), class = "lambdastar_unsupported")
   bounded <- nls(saturation, treated, guess, algorithm = "port", upper = c(205, 1))
   expect_bad_input(nic(bounded), "bound")
