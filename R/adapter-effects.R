@@ -37,16 +37,17 @@ recover_data.lambdastar <- function(object, params = "pi", ...) {
   frame <- fit$problem[["frame"]]
   terms <- delete.response(terms(fit))
   constants <- Filter(\(name) is_local(name, environment(terms)), all.vars(terms))
+  dropped <- if (!holds_variables(fit$problem)) fit$na.action
   # The frame has no incomplete rows, and its weights lack a binomial's trials.
   fit$na.action <- NULL
   emmeans::recover_data(
-    call, terms, NULL,
+    call, terms, dropped,
     params = union(params, constants), frame = frame, pwts = unname(weights(fit)), ...
   )
 }
 
 # emmeans reads the response's transformation from the call's first argument, and runs the
-# rest for the data, which are the fit's own.
+# rest for the data, which are the fit's own where it holds them.
 emmeans_call <- function(fit) {
   problem <- fit$problem
   check_request(problem, "emmeans", c("linear", "one_output", "smooth"))
@@ -55,11 +56,20 @@ emmeans_call <- function(fit) {
   frame <- problem[["frame"]]
   # A fit that was made from another is described by that one's call.
   call <- as.list(problem[["source_call"]] %||% fit$call)
-  as.call(c(
-    call[1],
-    formula = formula, call[names(call) == "offset"],
-    list(data = c(as.list(frame), problem[["variables"]]), weights = model.weights(frame))
-  ))
+  if (holds_variables(problem)) {
+    call$subset <- NULL
+    call$data <- c(as.list(frame), problem[["variables"]])
+    call$weights <- model.weights(frame)
+  }
+  kept <- names(call) %in% c("data", "subset", "weights", "offset")
+  as.call(c(call[1], formula = formula, call[kept]))
+}
+
+# A fit that was made from another, or in format 1, may not have found them.
+holds_variables <- function(problem) {
+  frame <- problem[["frame"]]
+  needed <- if (!is.null(frame)) frame_columns(delete.response(attr(frame, "terms")))
+  !is.null(frame) && all(needed %in% c(names(frame), names(problem[["variables"]])))
 }
 
 #' @exportS3Method emmeans::emm_basis
@@ -105,7 +115,8 @@ get_data.lambdastar <- function(x, ...) {
   frame <- problem[["frame"]]
   data <- all.vars((problem[["source_call"]] %||% x$call)$data)
   home <- environment(attr(frame, "terms"))
-  if (is.null(frame) || (length(data) > 0 && !any(vapply(data, is_local, NA, home)))) {
+  is_in_workspace <- length(data) > 0 && !any(vapply(data, is_local, NA, home))
+  if (is.null(frame) || is_in_workspace || !holds_variables(problem)) {
     return(NextMethod())
   }
   frame[names(problem[["variables"]])] <- problem[["variables"]]

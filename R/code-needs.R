@@ -73,10 +73,11 @@ copy_binding <- function(name, mode, env, copier, members = NULL) {
     return()
   }
   copy <- copy_of(place$holder, copier)
-  if (startsWith(environmentName(place$owner), "package:")) {
-    return(bind_export(name, place$owner, copy))
-  }
   value <- binding_value(name, place$owner)
+  package <- exporting_package(name, value, place$owner)
+  if (!is.null(package)) {
+    return(bind_export(name, package, copy))
+  }
   key <- paste(format.default(copy), name)
   if (!is.null(members) && is.list(value) && !key %in% copier$whole) {
     copy[[name]] <- c(copy[[name]], needed_members(value, members, names(copy[[name]]), copier))
@@ -94,9 +95,19 @@ needed_members <- function(value, members, known, copier) {
   needed_value(setNames(lapply(members, \(name) do.call(`$`, list(value, name))), members), copier)
 }
 
+exporting_package <- function(name, value, owner) {
+  if (startsWith(environmentName(owner), "package:")) {
+    return(sub("package:", "", environmentName(owner)))
+  }
+  home <- if (is.function(value)) environment(value)
+  if (isNamespace(home) && name %in% getNamespaceExports(home) && identical(home[[name]], value)) {
+    environmentName(home)
+  }
+}
+
 # By name, so that it comes from whichever version is installed when the fit is used.
 bind_export <- function(name, package, copy) {
-  export <- call("::", as.name(sub("package:", "", environmentName(package))), as.name(name))
+  export <- call("::", as.name(package), as.name(name))
   do.call(delayedAssign, list(name, export, baseenv(), copy))
 }
 

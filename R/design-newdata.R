@@ -3,11 +3,16 @@
 # Gives `x`, and the offsets that are `in_formula`.
 replay_design <- function(blueprint, newdata) {
   if (is.null(blueprint$terms)) {
-    return(list(x = match_columns(blueprint, newdata)))
+    return(list(x = match_columns(blueprint, take_positions(blueprint, newdata))))
   }
   frame <- new_frame(predictor_terms(blueprint$terms), newdata)
+  x <- if (identical(blueprint[["unseen"]], "average")) {
+    average_unseen(blueprint, frame)
+  } else {
+    code_frame(blueprint, frame, "newdata")
+  }
   list(
-    x = code_frame(blueprint, frame, "newdata"),
+    x = if (is.null(blueprint[["positions"]])) x else x[, blueprint$positions, drop = FALSE],
     in_formula = .subset(frame, attr(attr(frame, "terms"), "offset"))
   )
 }
@@ -19,13 +24,17 @@ new_frame <- function(terms, newdata) {
     bad_input("newdata", "must be a data frame, not ", type_of(newdata), ".")
   }
   used <- all.vars(attr(terms, "predvars") %||% attr(terms, "variables"))
-  columns <- attr(terms, "columns")
-  check_has_columns(names(newdata), columns[columns %in% c(used, attr(terms, "bare")$names)])
+  check_has_columns(names(newdata), frame_columns(terms, used))
   variables <- find_variables(used, newdata, environment(terms))
   read <- with_read_variables(newdata, variables, attr(terms, "times"))
   frame <- with_bare_columns(evaluate_frame(terms, read, variables, "newdata"), newdata)
   note_relative_terms(terms, names(frame))
   read_columns(frame, attr(terms, "frame_times"))
+}
+
+frame_columns <- function(terms, used = all.vars(attr(terms, "predvars"))) {
+  columns <- attr(terms, "columns")
+  columns[columns %in% c(used, attr(terms, "bare")$names)]
 }
 
 check_has_columns <- function(present, needed) {

@@ -116,7 +116,10 @@ code_factor <- function(column, factor, name, argument, strict = FALSE) {
   if (any(unseen)) {
     bad_input(
       argument, "has the level ", quoted(unique(column[unseen])), " in column ",
-      quoted(name), ", which the fit has not seen."
+      quoted(name), ", which the fit has not seen.",
+      if (!is.null(factor[["contrasts"]])) {
+        " To predict it as the average level, give predict() `unseen = \"average\"`."
+      }
     )
   }
   structure(

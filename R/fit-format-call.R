@@ -34,6 +34,7 @@ function_name <- function(f) {
 #' @rdname lambdastar-methods
 #' @export
 update.lambdastar <- function(object, formula., ..., evaluate = TRUE) {
+  if (is_slim(object)) refuse_slim("object")
   call <- NextMethod(evaluate = FALSE)
   caller <- parent.frame()
   # A new formula finds what the old one kept, and anything else where it was written.

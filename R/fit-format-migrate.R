@@ -1,12 +1,9 @@
 # Opens fits that earlier releases stored.
 
-# Format 1 held the engine's own parts, and the caller's environment.
+# Format 1 held the engine's own parts, and found an offset's variables where the formula's were.
 from_format_1 <- function(fit) {
-  problem <- fit$problem
-  blueprint <- problem$blueprint
-  terms <- blueprint[["terms"]] %||% attr(problem[["frame"]], "terms")
-  problem$blueprint$argument_home <- environment(terms)
-  fit$problem <- problem
+  terms <- fit$problem$blueprint[["terms"]] %||% attr(fit$problem[["frame"]], "terms")
+  if (!is.null(terms)) fit$problem$blueprint$argument_home <- environment(terms)
   fit$format_version <- 2L
   store_fit(fit)
 }

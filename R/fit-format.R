@@ -37,8 +37,8 @@
 #' family from stats is stored in the same way, by its name and link.
 #'
 #' @section What a fit keeps of your session:
-#' A fit holds the rows that it was fitted to. [model_custom()] keeps every column that
-#' it is given, since its function may use any.
+#' A fit holds the rows that it was fitted to, and [slim()] drops them. [model_custom()]
+#' keeps every column that it is given, since its function may use any.
 #'
 #' A formula, an `offset` or `task` expression, a family and a function of your own
 #' keep a copy of the objects that their code names, and nothing else of the
@@ -53,7 +53,8 @@
 #' else, which [update()] must be given again.
 #'
 #' All this holds for the results of [summary()], [cross_validate()], [debias()] and
-#' [asymptotic_moments()] too.
+#' [asymptotic_moments()] too. The formula of a fit in format 1 keeps its whole
+#' environment, until [slim()] drops it.
 #'
 #' @examples
 #' fit <- nic_alpha(mpg ~ wt + hp, mtcars, penalty = penalty_lasso())
@@ -77,7 +78,8 @@ store_fit <- function(fit) {
 }
 
 # The way back. Every method reads a fit through this, which may be done twice.
-upgrade_fit <- function(fit, argument = "object") {
+# Those that need no rows take a `slim` one too.
+upgrade_fit <- function(fit, argument = "object", slim = FALSE) {
   if (!inherits(fit, "lambdastar") || is.null(fit$format_version)) {
     bad_input(argument, "must be a fit from lambdastar.")
   }
@@ -87,12 +89,13 @@ upgrade_fit <- function(fit, argument = "object") {
       "reads up to ", format_version, ". Update lambdastar."
     )
   }
+  if (!slim && is_slim(fit)) refuse_slim(argument)
   while (fit$format_version < format_version) fit <- migrations[[fit$format_version]](fit)
   # A stored fit may be read in a session that has not loaded the methods of its `x`.
   if (isS4(fit$problem[["x"]])) loadNamespace("Matrix")
   if (!is.object(fit$problem$model)) {
     fit$problem <- restore_parts(fit$problem)
-    fit$rule <- restore_parts(fit$rule)
+    fit$rule <- restore_parts(fit[["rule"]])
   }
   fit
 }

@@ -33,7 +33,7 @@ NULL
 #' @export
 coef.lambdastar <- function(object, ...) {
   if (...length() > 0) refuse_glmnet_words(...names())
-  upgrade_fit(object)$coefficients
+  upgrade_fit(object, slim = TRUE)$coefficients
 }
 
 #' @rdname lambdastar-methods

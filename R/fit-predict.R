@@ -4,7 +4,7 @@
 #' the default is the scale of the link: ask for `type = "response"` to get
 #' probabilities.
 #'
-#' @param object A `"lambdastar"` fit.
+#' @param object A `"lambdastar"` fit, or a [slim()] one.
 #' @param newdata A data frame or a matrix. Columns are matched by name, or by
 #'   position if either side has no names, and read as in [columns]. Only those in
 #'   the model are needed. An unseen level is an error, and a row far outside the
@@ -21,6 +21,9 @@
 #' @param offset The offset of the new rows, if the fit had an `offset` argument
 #'   that was not a column of its data.
 #' @param times,strata For a Cox model's `type = "survival"`: see [family_cox].
+#' @param unseen With `"average"`, a level that the fit has not seen is coded as the
+#'   unweighted mean of those that it has, so a linear model gives the mean of their links.
+#'   Its standard error is that of this mean. An unseen task or stratum is always an error.
 #' @param ... Not used, so that a misspelt argument is an error.
 #' @return A value for each row, `NA` where a predictor is missing. With `se.fit`,
 #'   a list of `fit` and `se.fit`.
@@ -30,10 +33,11 @@
 #' @export
 predict.lambdastar <- function(object, newdata = NULL, type = "link",
                                se.fit = FALSE, ..., task = NULL, offset = NULL,
-                               times = NULL, strata = NULL) {
+                               times = NULL, strata = NULL, unseen = c("error", "average")) {
   check_no_dots(...)
   if (!is.logical(se.fit)) refuse_glmnet_words(typed_names(sys.call(), parent.frame()))
-  fit <- upgrade_fit(object)
+  fit <- upgrade_fit(object, slim = !is.null(newdata) && !isTRUE(se.fit))
+  fit$problem$blueprint$unseen <- check_choice(unseen, c("error", "average"), "unseen")
   loss <- fit$problem$loss
   type <- check_choice(type, loss_types(loss), "type")
   over_rows <- if (is.null(newdata)) {

@@ -10,20 +10,23 @@ leave_caller <- function(problem, input) {
     home <- needed_home(names, c(per_row, names(problem$model[["start"]])), environment(terms))
     problem <- with_home(problem, hide_data(home, per_row, input), names)
   }
-  expressions <- problem$blueprint$expressions
-  if (length(expressions) > 0) {
-    given <- unlist(problem$blueprint$argument_columns)
-    names <- free_names(as.expression(expressions))
-    problem$blueprint$argument_home <- needed_home(names, given, input$caller)
-  }
+  problem$blueprint$argument_home <- argument_home(problem$blueprint, input$caller)
   problem
+}
+
+argument_home <- function(blueprint, env) {
+  replayed <- blueprint$expressions[names(blueprint$expressions) %in% c("offset", "task")]
+  if (length(replayed) > 0) {
+    needed_home(free_names(as.expression(replayed)), unlist(blueprint$argument_columns), env)
+  }
 }
 
 # A wide formula is mostly bare variables, which need no reading.
 formula_names <- function(terms, formula) {
-  code <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]
+  code <- as.list(attr(terms, "variables"))[-1]
   is_bare <- vapply(code, is.name, NA)
-  names <- free_names(as.expression(c(code[!is_bare], as.list(formula)[-1])))
+  calls <- c(code[!is_bare], as.list(attr(terms, "predvars"))[-1][!is_bare], as.list(formula)[-1])
+  names <- free_names(as.expression(unique(calls)))
   names$variables <- c(names$variables, as.character(code[is_bare]))
   names
 }

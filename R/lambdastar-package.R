@@ -12,6 +12,7 @@
 #' | using a fit | [predict][predict.lambdastar], [summary][summary.lambdastar] |
 #' | | [plot][plot.lambdastar], [confint][confint.lambdastar], [vcov][vcov.lambdastar] |
 #' | | [the other methods][lambdastar-methods] |
+#' | saving it | [slim()], [the format][lambdastar-format] |
 #' | assessing it | [cross_validate()], [nic()] |
 #' | losses | any [family], [family_multinomial], [family_cox], [loss_huber()], [loss_custom()] |
 #' | penalties | [penalty_ridge()], [penalty_lasso()], [penalty_quadratic()], [penalty_tasks()] |

@@ -8,15 +8,24 @@ row_predictor.lambdastar_cox <- function(loss, fit, type, asked) {
   survival_predictor(fit, asked$newdata, asked$times, asked$strata)
 }
 
-survival_predictor <- function(fit, newdata, times, strata) {
+# The `time`, `stratum` and size of each jump, and how near two times must be to tie.
+baseline_hazard <- function(fit) {
   problem <- fit$problem
   spec <- loss_spec(problem$loss, problem)
-  times <- check_numbers(times %||% sort(unique(spec$time)), "times", "numbers", Negate(is.na))
+  list(
+    time = spec$time, stratum = spec$stratum, log_jumps = native_cox(spec, fit$eta),
+    tolerance = time_tolerance(distinct_times(problem$y[, c("start", "stop")]))
+  )
+}
+
+survival_predictor <- function(fit, newdata, times, strata) {
+  problem <- fit$problem
+  hazard <- fit[["baseline"]] %||% baseline_hazard(fit)
+  times <- check_numbers(times %||% sort(unique(hazard$time)), "times", "numbers", Negate(is.na))
   if (is.null(newdata) && !is.null(strata)) {
     bad_input("strata", "is for new rows, so it needs `newdata`.")
   }
-  log_jumps <- native_cox(spec, fit$eta)
-  reached <- times + time_tolerance(distinct_times(problem$y[, c("start", "stop")]))
+  reached <- times + hazard$tolerance
   function(rows, eta) {
     check_entries(length(eta), length(times))
     stratum <- if (is.null(newdata)) {
@@ -25,8 +34,8 @@ survival_predictor <- function(fit, newdata, times, strata) {
       new_strata(problem, newdata, strata, length(eta))
     }
     seen <- unique(stratum)
-    baselines <- lapply(split(seq_along(log_jumps), factor(spec$stratum, seen)), function(at) {
-      log_cumulative(log_jumps[at])[1 + findInterval(reached, spec$time[at])]
+    baselines <- lapply(split(seq_along(hazard$time), factor(hazard$stratum, seen)), function(at) {
+      log_cumulative(hazard$log_jumps[at])[1 + findInterval(reached, hazard$time[at])]
     })
     baselines <- matrix(as.double(unlist(baselines)), ncol = length(times), byrow = TRUE)
     curves <- exp(-exp(baselines[match(stratum, seen[!is.na(seen)]), , drop = FALSE] + eta))

@@ -43,31 +43,10 @@ as_source.lm <- function(object, ..., standardize = TRUE) {
   rows$response <- names(frame)[[1]]
   rows$source_call <- object$call
   rows$frame <- frame
-  input <- lm_input(object, frame)
+  input <- c(recalled_input(object$call, frame), list(contrasts = object$contrasts))
   attr(attr(rows$frame, "terms"), "columns") <- input$columns
   loss <- read_loss(family(object))
   new_source(new_problem(rows, input, loss, read_model(NULL), standardize, NULL))
-}
-
-# What lm() was given. If its data has since gone or changed, the frame is all there is.
-lm_input <- function(object, frame) {
-  terms <- terms(object)
-  find <- function(code, data = NULL) eval(code, data, environment(terms))
-  input <- list(contrasts = object$contrasts, call = object$call, caller = environment(terms))
-  tryCatch(
-    {
-      data <- find(object$call$data)
-      n <- NROW(find(terms[[2]], data))
-      subset <- find(object$call$subset, data)
-      used <- length(if (is.logical(subset)) which(subset) else seq_len(n)[subset %||% TRUE])
-      stopifnot(used == nrow(frame) + length(attr(frame, "na.action")))
-      variables <- find_variables(all.vars(terms), data, environment(terms))
-      c(input, list(
-        data = data, values = list(subset = subset), columns = data_columns(variables, data, n)
-      ))
-    },
-    error = \(error) input
-  )
 }
 
 #' @export

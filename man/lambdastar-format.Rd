@@ -48,8 +48,8 @@ family from stats is stored in the same way, by its name and link.
 
 \section{What a fit keeps of your session}{
 
-A fit holds the rows that it was fitted to. \code{\link[=model_custom]{model_custom()}} keeps every column that
-it is given, since its function may use any.
+A fit holds the rows that it was fitted to, and \code{\link[=slim]{slim()}} drops them. \code{\link[=model_custom]{model_custom()}}
+keeps every column that it is given, since its function may use any.
 
 A formula, an \code{offset} or \code{task} expression, a family and a function of your own
 keep a copy of the objects that their code names, and nothing else of the
@@ -64,7 +64,8 @@ single numbers and strings, and has a marker such as \code{`<data.frame>`} for a
 else, which \code{\link[=update]{update()}} must be given again.
 
 All this holds for the results of \code{\link[=summary]{summary()}}, \code{\link[=cross_validate]{cross_validate()}}, \code{\link[=debias]{debias()}} and
-\code{\link[=asymptotic_moments]{asymptotic_moments()}} too.
+\code{\link[=asymptotic_moments]{asymptotic_moments()}} too. The formula of a fit in format 1 keeps its whole
+environment, until \code{\link[=slim]{slim()}} drops it.
 }
 
 \examples{

@@ -18,6 +18,7 @@ know.
    using a fit \tab \link[=predict.lambdastar]{predict}, \link[=summary.lambdastar]{summary} \cr
     \tab \link[=plot.lambdastar]{plot}, \link[=confint.lambdastar]{confint}, \link[=vcov.lambdastar]{vcov} \cr
     \tab \link[=lambdastar-methods]{the other methods} \cr
+   saving it \tab \code{\link[=slim]{slim()}}, \link[=lambdastar-format]{the format} \cr
    assessing it \tab \code{\link[=cross_validate]{cross_validate()}}, \code{\link[=nic]{nic()}} \cr
    losses \tab any \link{family}, \link{family_multinomial}, \link{family_cox}, \code{\link[=loss_huber]{loss_huber()}}, \code{\link[=loss_custom]{loss_custom()}} \cr
    penalties \tab \code{\link[=penalty_ridge]{penalty_ridge()}}, \code{\link[=penalty_lasso]{penalty_lasso()}}, \code{\link[=penalty_quadratic]{penalty_quadratic()}}, \code{\link[=penalty_tasks]{penalty_tasks()}} \cr

@@ -13,11 +13,12 @@
   task = NULL,
   offset = NULL,
   times = NULL,
-  strata = NULL
+  strata = NULL,
+  unseen = c("error", "average")
 )
 }
 \arguments{
-\item{object}{A \code{"lambdastar"} fit.}
+\item{object}{A \code{"lambdastar"} fit, or a \code{\link[=slim]{slim()}} one.}
 
 \item{newdata}{A data frame or a matrix. Columns are matched by name, or by
 position if either side has no names, and read as in \link{columns}. Only those in
@@ -42,6 +43,10 @@ predicts every task unless this is given.}
 that was not a column of its data.}
 
 \item{times, strata}{For a Cox model's \code{type = "survival"}: see \link{family_cox}.}
+
+\item{unseen}{With \code{"average"}, a level that the fit has not seen is coded as the
+unweighted mean of those that it has, so a linear model gives the mean of their links.
+Its standard error is that of this mean. An unseen task or stratum is always an error.}
 }
 \value{
 A value for each row, \code{NA} where a predictor is missing. With \code{se.fit},

@@ -6,7 +6,7 @@ library(lambdastar)
 source("tests/testthat/helper-stored-fits.R")
 
 fits <- suppressMessages(lapply(stored_fit_calls, eval, globalenv()))
-stored <- lapply(fits, \(fit) list(fit = fit, answers = stored_fit_answers(fit)))
+stored <- lapply(fits, \(fit) list(fit = fit, slim = slim(fit), answers = stored_fit_answers(fit)))
 file <- sprintf("tests/testthat/fixtures/fits-%d.rds", fits[[1]]$format_version)
 dir.create(dirname(file), showWarnings = FALSE)
 saveRDS(stored, file, compress = "xz")

@@ -7,6 +7,11 @@ test_that("a stored fit of each kind and format version answers as it did", {
       fit <- stored[[kind]]$fit
       expect_equal(stored_fit_answers(fit), stored[[kind]]$answers, tolerance = 1e-6, label = kind)
       expect_output(print(suppressMessages(summary(fit))), "Estimate")
+      expect_equal(
+        predict(stored[[kind]][["slim"]] %||% slim(fit), mtcars[c(3, 9, 31), ], type = "response"),
+        stored[[kind]]$answers$predictions,
+        tolerance = 1e-6, label = kind
+      )
     }
   }
 })

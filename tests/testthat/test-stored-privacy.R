@@ -45,7 +45,9 @@ test_that("a fit holds nothing of its caller's that the model does not use", {
     expect_false(holds_text(fit, "lambdastar_"), label = kind)
     rows <- mtcars[names(predict(fit))[1:3], ]
     if (kind == "nls") rows <- mtcars[1:3, ]
-    expect_equal(predict(saved(fit), rows), predict(fit)[1:3], ignore_attr = TRUE, label = kind)
+    for (model in list(saved(fit), saved(slim(fit)))) {
+      expect_equal(predict(model, rows), predict(fit)[1:3], ignore_attr = TRUE, label = kind)
+    }
   }
 })
 
@@ -171,10 +173,11 @@ test_that("a formula's functions work in a process that has not attached them", 
 test_that("update() finds old constants and new variables, and asks for lost values", {
   fit <- in_function(quote({
     k <- 2
-    nic_alpha(mpg ~ poly(wt, k), mtcars)
+    nic_alpha(mpg ~ splines::ns(wt, k), mtcars)
   }))
   z <- mtcars$hp
-  expect_equal(fitted(update(fit, . ~ . + z)), fitted(nic_alpha(mpg ~ poly(wt, 2) + hp, mtcars)))
+  reference <- nic_alpha(mpg ~ splines::ns(wt, 2) + hp, mtcars)
+  expect_equal(fitted(update(fit, . ~ . + z)), fitted(reference))
   fit <- do.call(fit_penalized, list(mpg ~ wt, mtcars, lambda = 2))
   expect_bad_input(update(fit, lambda = 0), "`data` was a value")
   expect_equal(coef(update(fit, lambda = 0, data = mtcars)), coef(lm(mpg ~ wt, mtcars)))
@@ -190,4 +193,12 @@ test_that("marginal means need nothing but the fit", {
   reference <- lm(mpg ~ factor(cyl) + log(hp + 2), subset(mtcars[-3, ], gear < 5))
   means <- \(fit) summary(emmeans::emmeans(saved(fit), "cyl"))$emmean
   expect_equal(means(fit), means(reference))
+})
+
+test_that("data that a call draws afresh is not taken for the fitted data", {
+  set.seed(1)
+  model <- lm(mpg ~ log(wt), mtcars[sample(32), ])
+  state <- .Random.seed
+  expect_null(debias(model)$problem$variables)
+  expect_identical(.Random.seed, state)
 })
