@@ -52,6 +52,7 @@ read_call <- function(code, bound, found) {
     "for" = Map(read_code, parts[2:3], list(bound, c(bound, deparse1(parts[[1]]))), list(found)),
     "$" = ,
     "[[" = read_member(head, parts, bound, found),
+    "+" = lapply(if (is_sum(code)) summands(code) else parts, read_code, bound, found),
     "@" = read_code(parts[[1]], bound, found),
     "::" = ,
     ":::" = NULL,
@@ -96,6 +97,21 @@ without_source <- function(code) {
   attributes(code)[c("srcref", "srcfile", "wholeSrcref")] <- NULL
   kept <- attributes(code)
   parts <- as.list(unclass(code))
+  if (is_sum(code)) {
+    return(Reduce(\(a, b) call("+", a, b), lapply(summands(code), without_source)))
+  }
   if (identical(parts[[1]], quote(`function`))) parts[4] <- list(NULL)
   `attributes<-`(as.call(lapply(parts, without_source)), kept)
+}
+
+is_sum <- function(code) is.call(code) && length(code) == 3 && identical(code[[1]], quote(`+`))
+
+# A formula may add up more terms than recursion has room for.
+summands <- function(code) {
+  found <- list()
+  while (is_sum(code)) {
+    found[length(found) + 1] <- list(code[[3]])
+    code <- code[[2]]
+  }
+  c(list(code), rev(found))
 }

@@ -202,3 +202,10 @@ test_that("data that a call draws afresh is not taken for the fitted data", {
   expect_null(debias(model)$problem$variables)
   expect_identical(.Random.seed, state)
 })
+
+test_that("a sum of thousands of terms is read", {
+  names <- paste0("x", 1:3000)
+  formula <- reformulate(c("sapply(u, function(v) v)", names))
+  expect_setequal(free_names(formula)$variables, c("u", names))
+  expect_identical(all.vars(without_source(formula)), all.vars(formula))
+})
