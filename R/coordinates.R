@@ -7,30 +7,23 @@ new_coordinates <- function(problem, coding) {
   centred <- is_centred(problem$model, problem)
   recoding <- find_recoding(blueprint, coding, centred)
   recoding <- c(recoding, penalty_blocks(problem$penalty, problem, recoded_from(recoding)))
-  moments <- column_moments(recode_columns(recoding, problem$x), problem$weights)
+  moments <- native_columns(recode_columns(recoding, problem$x), problem$weights)
   if (!all(is.finite(moments$spread))) refuse_values(problem)
   center <- moments$mean * centred
-  spread <- moments$spread
-  if (!centred) spread <- Mod(complex(real = moments$mean, imaginary = spread))
   source <- column_sources(recoding, blueprint)
-  spread <- pool_spreads(spread, recoding, source)
+  spread <- column_scales(problem, moments, source, centred)
   columns <- which(spread > 0)
   list(
     names = c(if (problem$intercept) "(Intercept)", blueprint$names),
     intercept = problem$intercept, recoding = recoding, width = length(spread),
     columns = columns, source = source[columns], center = center[columns],
-    scale = if (problem$standardize) spread[columns] else rep(1, length(columns))
+    scale = if (isFALSE(problem$standardize)) rep(1, length(columns)) else spread[columns]
   )
 }
 
-column_moments <- function(x, weights) UseMethod("column_moments")
-
-#' @export
-column_moments.default <- function(x, weights) native_columns(x, weights)
-
 refuse_values <- function(problem) {
   argument <- if (is.null(problem$blueprint$terms)) "x" else "data"
-  spread <- column_moments(problem$x, problem$weights)$spread
+  spread <- native_columns(problem$x, problem$weights)$spread
   for (j in which(!is.finite(spread))) {
     check_finite(problem$x[, j], argument, problem$blueprint$names[[j]])
   }
@@ -55,16 +48,6 @@ term_sources <- function(terms, blueprint) {
   pooled <- terms %in% blueprint$factor_terms
   within_term <- seq_along(terms) - match(terms, terms)
   match(terms, blueprint$assign) + within_term * !pooled
-}
-
-# The columns of a term with a factor share one scale, which reordering the
-# levels cannot change.
-pool_spreads <- function(spread, recoding, source) {
-  if (length(recoding) == 0) {
-    return(spread)
-  }
-  pool <- match(source, unique(source))
-  sqrt(rowsum(spread^2, pool, reorder = FALSE) / tabulate(pool))[pool]
 }
 
 coordinate_count <- function(coordinates) {

@@ -58,7 +58,7 @@ debias <- function(object, method = c("subtract", "penalty", "firth"), moments =
   problem <- unpenalized_problem(object, "object")
   problem$source_call <- problem[["source_call"]] %||% problem[["call"]]
   problem$call <- as.call(c(as.list(match.call()), frame_arguments(problem$source_call)))
-  fit_by_rule(new_part("debiased", "rule", method = method, moments = moments), problem)
+  fit_by_rule(list(kind = "debiased", method = method, moments = moments), problem)
 }
 
 # Other packages rebuild a fit's rows from these arguments of its `call`, as
@@ -89,8 +89,7 @@ unpenalized_problem <- function(object, argument) {
   prepare_problem(problem, penalty_ridge())
 }
 
-#' @export
-apply_rule.lambdastar_debiased <- function(rule, problem) {
+debiased_fit <- function(rule, problem) {
   check_request(problem, "debias()", "theory")
   theta <- if (rule$method == "firth") firth_theta(problem) else corrected_theta(problem, rule)
   fit <- fit_at(problem, theta)

@@ -48,7 +48,7 @@ as_predictors.Matrix <- function(x, argument = "x") {
 
 is_sparse <- function(x) isS4(x) && inherits(x, "dgCMatrix")
 
-# How `x` is stored has traits and a say in the plan, as the other parts do.
+# How `x` is stored has capabilities, as the other parts do.
 storage_part <- function(problem) {
   if (!is_sparse(problem[["x"]])) {
     return(new_part("dense", "storage"))
@@ -65,22 +65,4 @@ part_label.lambdastar_sparse <- function(part) {
 part_capabilities.lambdastar_sparse <- function(part) {
   factored <- c("evidence", "unpenalized_hessian", "theory")
   list(lacks = c("dense", if (part$large) factored))
-}
-
-#' @export
-part_plan.lambdastar_sparse <- function(part, plan, problem) {
-  spec <- problem$spec
-  if (!suits_row_forms(plan, spec)) {
-    return(plan)
-  }
-  n <- row_count(problem)
-  limit <- problem$control$factor_limit
-  if (plan$curvature == "active") {
-    if (n > limit) plan[c("wide", "working")] <- list("iterative", limit)
-  } else if (part$large && is.null(plan[["tuner"]])) {
-    plan[c("curvature", "side")] <- list("iterative", 0)
-  } else {
-    plan <- plan_wide(plan, spec, n)
-  }
-  plan
 }

@@ -22,24 +22,9 @@ fit_penalized <- function(x, y, lambda, family = gaussian(), ...,
                           na.action = getOption("na.action"),
                           contrasts = NULL) {
   check_no_dots(...)
-  if (missing(lambda)) {
+  if (missing(lambda) || is.null(lambda)) {
     bad_input("lambda", "is missing. To have it chosen, use nic_alpha().")
   }
   problem <- read_problem(environment(), match.call(), parent.frame())
-  fit_by_rule(new_part("given", "rule", lambda = lambda), problem)
-}
-
-#' @export
-apply_rule.lambdastar_given <- function(rule, problem) {
-  fit <- given_fit(problem$penalty, problem, rule$lambda)
-  fit$chosen_by <- "as given"
-  fit
-}
-
-given_fit <- function(penalty, problem, lambda) UseMethod("given_fit")
-
-#' @export
-given_fit.default <- function(penalty, problem, lambda) {
-  spec <- problem_spec(problem)
-  run_fit(problem, spec, "nothing", read_strengths(penalty, lambda, spec))
+  fit_by_rule(given_rule(lambda), problem)
 }

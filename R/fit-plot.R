@@ -42,23 +42,24 @@ strength_curve <- function(fit) {
   spec <- problem_spec(fit$problem)
   criterion <- names(fit$criterion)
   several <- length(fit$strengths) > 1
-  shape <- if (several && any(is_positive(fit$strengths))) fit$strengths else fit$strengths^0
+  proportions <- fit$strengths^(several && any(is_positive(fit$strengths)))
   chosen <- if (several) 1 else fit$strengths
   searched <- if (!several && nrow(fit$path) > 1) {
     fit$path$lambda
   } else {
-    path <- native_fit(spec, spec$plan$ray, shape, criterion)$path
-    lead <- which(is_positive(shape))[[1]]
-    path[, lead] / shape[[lead]]
+    path <- native_fit(spec, "multiple", proportions, criterion)$path
+    lead <- which(is_positive(proportions))[[1]]
+    path[, lead] / proportions[[lead]]
   }
   known <- c(searched, chosen / 50, chosen * 50)
   if (!any(is_positive(known))) bad_input("x", "is the same at every strength, so it has no curve.")
   ends <- log(range(known[is_positive(known)])) + c(-0.5, 2)
   t <- sort(c(exp(seq(ends[[1]], ends[[2]], length.out = 60)), chosen[is_positive(chosen)]), TRUE)
-  profile <- native_profile(spec, outer(shape, t), criterion)
+  profile <- native_profile(spec, outer(proportions, t), criterion)
   list(
     t = t, chosen = min(max(chosen, min(t)), max(t)), theta = profile$theta,
-    criterion = profile$path[, length(shape) + 1], edf = profile$path[, length(shape) + 2],
+    criterion = profile$path[, length(proportions) + 1],
+    edf = profile$path[, length(proportions) + 3],
     label = if (several) expression("multiple of the chosen" ~ lambda) else expression(lambda)
   )
 }

@@ -196,7 +196,7 @@ baseline_loss <- function(problem) {
   tryCatch(
     {
       baseline <- model_baseline(problem$model, problem)
-      if (!is.null(baseline)) given_fit(baseline$penalty, baseline, Inf)$loo_loss
+      if (!is.null(baseline)) apply_rule(given_rule(Inf), baseline)$loo_loss
     },
     lambdastar_error = function(error) NULL
   )

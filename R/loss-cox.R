@@ -67,23 +67,17 @@ part_capabilities.lambdastar_cox <- function(part) {
 }
 
 #' @export
-part_plan.lambdastar_cox <- function(part, plan, problem) {
+adapt_problem.lambdastar_cox <- function(loss, problem) {
   if (!is.null(problem[["cluster"]])) {
     check_request(problem, "clusters in Cox's model", "dense")
   }
-  replace(plan, "leave_out", "cox")
-}
-
-#' @export
-adapt_problem.lambdastar_cox <- function(loss, problem) {
   problem$model <- specialize_linear(problem$model, "centred")
   problem
 }
 
-# As with separated classes, times in perfect order get a finite fit.
 #' @export
 loss_spec.lambdastar_cox <- function(loss, rows) {
-  c(new_loss_spec("cox", rows, perfect = mean(rows$weights)), event_stays(rows$y))
+  c(new_loss_spec("cox", rows), event_stays(rows$y))
 }
 
 event_count <- function(rows) sum(rows$y[, "status"] == 1)

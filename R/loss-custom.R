@@ -59,13 +59,13 @@ read_response.lambdastar_custom_loss <- function(loss, rows) {
   used <- take_rows(rows[c("y", "weights", "offset")], rows$weights > 0)
   if (length(used$weights) > 0) {
     check_loss_derivatives(loss, used)
-    loss$perfect <- class_loss_unit(loss, used$y) * mean(used$weights)
+    loss$class_unit <- class_loss_unit(loss, used$y)
   }
   list(loss = loss, rows = rows)
 }
 
 # A loss for two classes, coded 0 or -1 and 1, that falls for ever as eta grows surer
-# needs the binomial's guard against separation. Gives its size beside the logistic
+# can be separated, as the binomial can. Gives its size beside the logistic
 # loss, or 0 for any other loss.
 class_loss_unit <- function(loss, y) {
   if (is.matrix(y) || !(setequal(y, 0:1) || setequal(y, c(-1, 1)))) {
@@ -169,14 +169,18 @@ loss_start.lambdastar_custom_loss <- function(loss, problem) {
 #' @export
 loss_spec.lambdastar_custom_loss <- function(loss, rows) {
   f <- loss_functions(loss, rows$y)
-  perfect <- loss$perfect %||% 0
-  new_loss_spec("callback", rows, perfect = perfect, derivatives = function(eta, order) {
+  derivatives <- function(eta, order) {
     value <- if (all(is.finite(eta))) f[[1]](eta) else NA
     if (!all(is.finite(value))) {
       return(matrix(Inf, length(eta), order + 1))
     }
     do.call(cbind, c(list(value), custom_derivatives(loss, f, eta, value, order)))
-  })
+  }
+  events <- (loss$class_unit %||% 0) * sum(rows$weights)
+  new_loss_spec(
+    "callback", rows,
+    events = events, categorical = events > 0, derivatives = derivatives
+  )
 }
 
 custom_derivatives <- function(loss, f, eta, value, order) {

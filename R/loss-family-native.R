@@ -43,7 +43,7 @@ is_default_family <- function(family) {
 is_same_loss <- function(guess, family) {
   eta <- family$linkfun(probe_mu)
   rows <- list(y = probe_y, weights = rep(1, 6))
-  ours <- native_loss(c(new_loss_spec(guess$kind, rows), guess[-1]), eta, 1L)
+  ours <- native_loss(c(new_loss_spec(guess$kind, rows, convex = FALSE), guess[-1]), eta, 1L)
   theirs <- family$dev.resids(probe_y, probe_mu, rows$weights)
   agree(2 * (ours$value[1:3] - ours$value[4:6]), theirs[1:3] - theirs[4:6]) &&
     agree(ours$l1, family_slope(family, probe_y, eta))

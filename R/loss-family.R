@@ -33,6 +33,9 @@ is_binary <- function(loss) {
     any(loss$family$family == c("binomial", "quasibinomial"))
 }
 
+# Beside the canonical ones, those whose loss never curves downwards in eta.
+convex_families <- c("mu(1-mu) probit", "mu(1-mu) cloglog", "mu^2 log", "mu+mu^2/theta log")
+
 # NA if it is to be estimated. Families from before R 4.3 do not say, so their names decide.
 known_dispersion <- function(loss) {
   if (!inherits(loss, "lambdastar_family")) {
@@ -66,11 +69,21 @@ loss_spec.lambdastar_family <- function(loss, rows) {
   c(
     new_loss_spec(
       loss$native$kind %||% "callback", rows,
-      dispersion = dispersion, known = known,
-      perfect = if (is_binary(loss)) perfect_loss(rows) else 0
+      dispersion = dispersion, known = known, is_deviance = TRUE,
+      events = event_weight(loss, rows),
+      categorical = is_binary(loss) && is_unanimous(rows[["observed"]] %||% rows$y),
+      convex = any(paste(loss$native$variance, loss$native$link) == convex_families)
     ),
     loss$native[-1] %||% list(derivatives = family_derivatives(loss$family, rows$y))
   )
+}
+
+event_weight <- function(loss, rows) {
+  if (is_binary(loss)) {
+    return(sum(rows$weights))
+  }
+  is_count <- any(loss$native$variance == c("mu", "mu+mu^2/theta"))
+  if (is_count) sum(rows$weights * rows$y) else 0
 }
 
 #' @export

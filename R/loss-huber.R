@@ -80,12 +80,12 @@ estimate_scale <- function(problem) {
   is_roomy <- row_count(problem) >= 5 * length(model_start(problem$model, problem)) &&
     !lacks_capability(problem$model, "unpenalized_hessian")
   if (is_roomy) {
-    settle_scale(problem, \(p) given_fit(p$penalty, p, 0)$eta, 1e-4, 40)
+    settle_scale(problem, \(p) apply_rule(given_rule(0), p)$eta, 1e-4, 40)
   } else {
     # A ridge would take a sparse signal for noise.
     is_sparse_fit <- lacks_capability(own_penalty, "smooth")
     if (is_sparse_fit) problem <- prepare_problem(problem, own_penalty)
-    settle_scale(problem, \(p) tuned_fit(p$penalty, p, "loo")$loo_eta, 0.05, 8)
+    settle_scale(problem, \(p) apply_rule(tuned_rule(), p)$loo_eta, 0.05, 8)
   }
 }
 

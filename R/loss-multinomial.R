@@ -46,12 +46,6 @@ named_family.lambdastar_multinomial <- function(asked) new_part("multinomial", "
 part_capabilities.lambdastar_multinomial <- function(part) list(lacks = "one_output")
 
 #' @export
-part_plan.lambdastar_multinomial <- function(part, plan, problem) {
-  check_entries(row_count(problem), length(part$basis))
-  plan_blocks(plan)
-}
-
-#' @export
 read_response.lambdastar_multinomial <- function(loss, rows) {
   refuse_survival(rows)
   if (NCOL(rows$y) == 1) rows <- with_class_labels(rows)
@@ -90,6 +84,7 @@ adapt_problem.lambdastar_multinomial <- function(loss, problem) {
   count <- length(loss$classes)
   kinked <- lacks_capability(problem$penalty, "smooth")
   basis <- if (kinked) diag(count) else helmert_basis(count)
+  check_entries(row_count(problem), length(basis))
   dimnames(basis) <- list(loss$classes, NULL)
   problem$loss$basis <- basis
   problem$model <- specialize_linear(problem$model, "stacked")
@@ -114,7 +109,8 @@ loss_offset.lambdastar_multinomial <- function(loss, offset) {
 loss_spec.lambdastar_multinomial <- function(loss, rows) {
   new_loss_spec(
     "multinomial", rows,
-    classes = nrow(loss$basis), outputs = ncol(loss$basis), perfect = perfect_loss(rows)
+    classes = nrow(loss$basis), outputs = ncol(loss$basis), is_deviance = TRUE,
+    events = sum(rows$weights), categorical = is_unanimous(rows$y)
   )
 }
 

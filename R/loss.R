@@ -51,13 +51,14 @@ loss_offset <- function(loss, offset) UseMethod("loss_offset")
 loss_offset.default <- function(loss, offset) offset
 
 # The list that the loss's reader in src/r/parts_loss.c takes, for rows with `y` and
-# `weights`. Build it with new_loss_spec().
+# `weights`. Build it with new_loss_spec(), whose declarations are those of src/model/loss.h.
 loss_spec <- function(loss, rows) UseMethod("loss_spec")
 
-new_loss_spec <- function(kind, rows, ..., dispersion = "fixed", perfect = 0, known = 1) {
+new_loss_spec <- function(kind, rows, ..., dispersion = "fixed", known = 1, is_deviance = FALSE,
+                          events = 0, categorical = FALSE) {
   list(
-    kind = kind, y = rows$y, w = rows$weights, dispersion = dispersion,
-    known_dispersion = known, perfect = perfect, ...
+    kind = kind, y = rows$y, w = rows$weights, dispersion = dispersion, known_dispersion = known,
+    is_deviance = is_deviance, events = events, categorical = categorical, ...
   )
 }
 

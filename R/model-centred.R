@@ -7,7 +7,7 @@ prepare_model.lambdastar_centred <- function(model, problem) {
   if (length(problem$loss[["strata"]]) > 1) {
     model$coordinates <- within_strata(model$coordinates, problem$x, problem$y[, "stratum"])
   }
-  model$means <- column_moments(problem$x, problem$weights)$mean
+  model$means <- native_columns(problem$x, problem$weights)$mean
   model
 }
 

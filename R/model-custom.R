@@ -76,11 +76,6 @@ part_capabilities.lambdastar_custom_model <- function(part) {
 }
 
 #' @export
-part_plan.lambdastar_custom_model <- function(part, plan, problem) {
-  replace(NextMethod(), "leave_out", "newton")
-}
-
-#' @export
 read_rows.lambdastar_custom_model <- function(model, input) {
   if (!is.null(input$values$offset)) bad_input("offset", "has no meaning for a custom model.")
   rows <- if (is.null(input$formula)) {

@@ -14,7 +14,7 @@ plot_fit.lambdastar_decay <- function(penalty, fit, which, overrides) {
 # With a strength for each layer, t is their geometric mean.
 tried_curve <- function(fit) {
   problem <- fit$problem
-  searched <- if (nrow(fit$path) > 1) fit else tuned_fit(problem$penalty, problem, "loo")
+  searched <- if (nrow(fit$path) > 1) fit else apply_rule(tuned_rule(), problem)
   path <- searched$path
   t <- exp(rowMeans(log(as.matrix(path$lambda))))
   shown <- is_positive(t) & is.finite(path$criterion)
@@ -47,7 +47,7 @@ plot_input_weights <- function(fit, overrides) {
   if (length(names) == 0) bad_input("x", "has no predictors whose weights could be plotted.")
   first <- seq_len((length(names) + 1) * problem$model$hidden[[1]])
   weights <- matrix(fit$coefficients[first], length(names) + 1)[-1, , drop = FALSE]
-  size <- sqrt(rowSums(weights^2)) * column_moments(problem$x, problem$weights)$spread
+  size <- sqrt(rowSums(weights^2)) * native_columns(problem$x, problem$weights)$spread
   shown <- utils::tail(order(size), 15)
   at <- seq_along(shown)
   plot_with(

@@ -21,19 +21,12 @@ eta_scale <- function(problem) {
   }
   level <- suppressWarnings(family$linkfun(weighted.mean(problem$y, problem$weights)))
   working <- problem$y / family$mu.eta(level) - (problem$offset %||% 0)
-  spread <- column_moments(cbind(working), problem$weights)$spread
+  spread <- native_columns(cbind(working), problem$weights)$spread
   if (is_positive(spread)) spread else 1
 }
 
-# A fixed scatter over (-1, 1), from the minimal standard generator of Park and
-# Miller (1988), whose products are exact in a double.
-fixed_uniforms <- function(count, stream) {
-  modulus <- 2147483647
-  state <- (1234567891 * stream) %% modulus
-  draws <- numeric(count)
-  for (i in seq_len(count)) draws[[i]] <- state <- (48271 * state) %% modulus
-  2 * draws / modulus - 1
-}
+# A fixed scatter over (-1, 1). Each stream is its own stretch of one sequence.
+fixed_uniforms <- function(count, stream) 2 * native_uniforms(stream * 2^32, count) - 1
 
 # The output layer starts at zero, so the network starts as the best constant.
 #' @export

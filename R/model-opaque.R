@@ -52,11 +52,6 @@ predictor_spec.lambdastar_opaque <- function(model, problem) {
 }
 
 #' @export
-part_plan.lambdastar_opaque <- function(part, plan, problem) {
-  replace(plan, "solver", "two_starts")
-}
-
-#' @export
 model_start.lambdastar_opaque <- function(model, problem) model$theta
 
 #' @export

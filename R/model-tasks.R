@@ -103,42 +103,6 @@ own_width <- function(model) {
 #' @export
 per_parameter.lambdastar_multitask <- function(model, values) rep(values, task_count(model))
 
-#' @export
-part_plan.lambdastar_multitask <- function(part, plan, problem) {
-  spec <- problem$spec
-  penalty <- spec$penalties[[1]]
-  if (length(spec$penalties) > 1 || penalty$kind != "ridge" ||
-    !inherits(problem$unit, "lambdastar_rows")) {
-    return(plan)
-  }
-  utils::modifyList(plan, task_form(part, spec))
-}
-
-# The cheapest of the forms in src/solve/curvature_tasks.h that suit the problem.
-task_form <- function(model, spec) {
-  d <- as.double(slope_count(model))
-  n <- length(spec$loss$w)
-  count <- task_count(model)
-  if (model$wide && !model$layout$own && d > 0) {
-    return(list(curvature = "task_kronecker", leave_out = "task_rows", side = min(d, n / count)))
-  }
-  shared <- d * ncol(model$layout$axes)
-  # With squared loss, the kernel is decomposed once for all strengths.
-  kernel_cost <- c(squared = 0.3, logistic = 1, poisson = 1)[spec$loss$kind] * n^3
-  cheaper <- isTRUE(n <= d * count && kernel_cost < 4 * count * d^3 + shared^3)
-  if (cheaper && treats_features_alike(model, spec$penalties[[1]]$diagonal)) {
-    list(curvature = "task_kernel", decompose = spec$loss$kind == "squared", side = n)
-  } else {
-    list(curvature = "task_blocks", side = max(shared, ceiling(d * sqrt(count))))
-  }
-}
-
-treats_features_alike <- function(model, diagonal) {
-  intercepts <- model$coordinates$intercept * (own_width(model) * (seq_along(model$levels) - 1) + 1)
-  slopes <- matrix(diagonal[setdiff(seq_along(diagonal), intercepts)], slope_count(model))
-  all(slopes > 0 & slopes == rep(slopes[1, ], each = nrow(slopes)))
-}
-
 # From columns of theta to each task's internal coefficients, as a column for each
 # task and column of theta.
 spread_over_tasks <- function(model, theta) {

@@ -107,7 +107,7 @@ standardized_paths <- function(model, problem, theta) UseMethod("standardized_pa
 #' @export
 standardized_paths.default <- function(model, problem, theta) {
   beta <- model_map(model, theta)
-  spread <- c(if (problem$intercept) NA, column_moments(problem$x, problem$weights)$spread)
+  spread <- c(if (problem$intercept) NA, native_columns(problem$x, problem$weights)$spread)
   spread <- rep_len(spread, nrow(beta))
   (beta * spread)[!is.na(spread), , drop = FALSE]
 }

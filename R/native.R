@@ -2,6 +2,13 @@
 # vectors are in the model's internal coordinates.
 
 criteria <- c("loo", "nic", "murata", "bias", "reml")
+choices <- c("stable", "min", "1se")
+scopes <- c("none", "multiple", "each")
+reasons <- c("at_minimum", "before_minimum", "within_one_se", "plugin_stands", "no_fit")
+trial_fields <- c(
+  "value", "misfit", "se", "edf", "optimism", "penalty", "divergence", "strength", "hyperprior",
+  "is_plugin"
+)
 goals <- c("risk", "stein", "bias")
 statuses <- c(
   "ok", "not_finite", "not_converged", "diverges", "indefinite", "singular", "too_large"
@@ -12,33 +19,43 @@ with_status <- function(result) {
   result
 }
 
-# Runs a tuner along `shape` and describes the fit that it chose. `path` has a
-# row for each trial: the strengths, the criterion and the edf.
-native_fit <- function(spec, tuner, shape, criterion) {
+# Tunes within the `scope`, from these strengths, and describes the fit that it chose. `path` has a
+# row for each trial: the strengths, the criterion, its standard error, the edf and the rule's cost.
+# An `idle` fit stays at the start.
+native_fit <- function(spec, scope, strengths, criterion = "loo", choice = "min", idle = FALSE) {
   progress <- new_progress(spec$control)
   on.exit(progress$close())
-  with_status(.Call(C_fit, spec, list(
-    tuner = tuner, shape = as.double(shape),
-    criterion = match(criterion, criteria) - 1L, progress = progress$show
+  result <- with_status(.Call(C_fit, spec, list(
+    scope = match(scope, scopes) - 1L, strengths = as.double(strengths),
+    criterion = match(criterion, criteria) - 1L, choice = match(choice, choices) - 1L,
+    idle = idle, progress = progress$show
   )))
+  result$reason <- reasons[[result$reason + 1L]]
+  if (result$status == "ok") names(result$trial) <- trial_fields
+  result
+}
+
+# Which of the `trials`, a column of `trial_fields` each, the rule takes, and why.
+# src/r/record.c has the order of the rule's fields.
+native_choose <- function(rule, trials) {
+  choice <- .Call(C_choose, rule, trials)
+  list(at = choice$at, reason = reasons[[choice$reason + 1L]])
 }
 
 # Fits at each column of `lambdas`, in order. Gives `path`, and `theta` with a
 # column for each fit, NA where it failed.
-native_profile <- function(spec, lambdas, criterion) {
+native_profile <- function(spec, lambdas, criterion, choice = "min") {
   progress <- new_progress(spec$control)
   on.exit(progress$close())
   .Call(C_profile, spec, list(
     lambdas = lambdas, criterion = match(criterion, criteria) - 1L,
-    progress = progress$show
+    choice = match(choice, choices) - 1L, progress = progress$show
   ))
 }
 
 # H^-1 times each column of `vectors`.
 native_solve <- function(spec, lambda, theta, vectors) {
-  .Call(C_solve, spec, list(
-    lambda = lambda, theta = theta, vectors = vectors, criterion = 0L
-  ))
+  .Call(C_solve, spec, list(lambda = lambda, theta = theta, vectors = vectors))
 }
 
 # The next three work at the spec's start, which is the fit, with `units` from sampling_units().
@@ -65,6 +82,7 @@ native_intervals <- function(spec, vectors, shifted, dispersion, units) {
 # The moments at theta, the strengths for the goal, and the terms of the risk.
 # With `noise`, also the risk that estimating those strengths adds.
 native_theory <- function(spec, theta, probability, goal, noise = FALSE) {
+  if (!is.null(spec[["predictor"]])) check_side(length(theta), "The theory")
   with_status(.Call(C_theory, spec, list(
     theta = theta, probability = probability,
     goal = match(goal, goals) - 1L, noise = noise
@@ -85,9 +103,9 @@ native_predictor <- function(predictor_spec, theta, jacobian = FALSE, ...) {
 
 # Fits tasks at `lambda`, or at a typical strength if it is NULL. Gives Theta'Theta
 # as `squares`, the `spread` of src/solve/curvature_tasks.h, the `objective`, and the
-# `price` that the marginal likelihood adds to it.
+# `occam` factor that the marginal likelihood adds to it.
 native_task_moment <- function(spec, lambda) {
-  with_status(.Call(C_task_moment, spec, list(lambda = lambda)))
+  with_status(.Call(C_task_moment, spec, list(lambda = lambda, once = TRUE)))
 }
 
 # The weighted loss of each row, with `order` derivatives, and their `total`.
@@ -98,12 +116,17 @@ native_loss <- function(loss_spec, eta, order = 0L) {
 # A Cox model's log hazard at each time of an event.
 native_cox <- function(loss_spec, eta) .Call(C_cox, loss_spec, list(eta = eta))
 
-# The weighted `mean` and `spread` of each column.
+# The fields of ls_column_summary (src/design/dense.h), for each column.
 native_columns <- function(x, weights) .Call(C_columns, x, weights)
 
 # Each column's `least` and `greatest` value, passing over NA, its plain `mean`, and the number
 # of its `entries` that are not zero.
 native_ranges <- function(x) .Call(C_ranges, x, NULL)
 
-# The columns of a dense x with at most this many entries that are not zero.
-native_rare_columns <- function(x, most) which(.Call(C_rare_columns, x, most))
+# The dispersion that fits this summed loss best; given some `free` coefficients, without bias.
+native_dispersion <- function(loss_spec, total, free) {
+  .Call(C_dispersion, loss_spec, list(total = total, free = free))
+}
+
+# Part of a sequence that passes for uniform on (0, 1), and is the same on every run.
+native_uniforms <- function(first, count) .Call(C_uniforms, first, count)

@@ -133,6 +133,7 @@
 #' @export
 nic_alpha <- function(x, y, family = gaussian(), ...,
                       criterion = c("loo", "nic", "murata", "bias", "reml"),
+                      choice = c("stable", "min", "1se"),
                       penalty = NULL, weights = NULL, offset = NULL,
                       intercept = TRUE, standardize = TRUE,
                       task = NULL, cluster = NULL, model = NULL,
@@ -140,8 +141,20 @@ nic_alpha <- function(x, y, family = gaussian(), ...,
                       na.action = getOption("na.action"), contrasts = NULL) {
   check_no_dots(...)
   criterion <- check_choice(criterion, criteria, "criterion")
+  rule <- tuned_rule(criterion, read_choice(if (!missing(choice)) choice, criterion))
   problem <- read_problem(environment(), match.call(), parent.frame())
-  fit_by_rule(new_part("tuned", "rule", criterion = criterion), problem)
+  needs <- criterion_needs[[criterion]]
+  if (!is.null(needs)) check_request(problem, criterion_labels[[criterion]], needs)
+  fit_by_rule(rule, problem)
+}
+
+read_choice <- function(choice, criterion) {
+  usual <- if (criterion == "loo") "stable" else "min"
+  choice <- check_choice(choice %||% usual, choices, "choice")
+  if (criterion != "loo" && choice != "min") {
+    bad_input("choice", "must be \"min\" for any criterion but \"loo\".")
+  }
+  choice
 }
 
 criterion_labels <- c(
@@ -156,25 +169,3 @@ criterion_label <- function(criterion, problem) {
 criterion_needs <- list(
   bias = "unpenalized_hessian", reml = "evidence"
 )
-
-#' @export
-apply_rule.lambdastar_tuned <- function(rule, problem) {
-  criterion <- rule$criterion
-  needs <- criterion_needs[[criterion]]
-  if (!is.null(needs)) check_request(problem, criterion_labels[[criterion]], needs)
-  fit <- tuned_fit(problem$penalty, problem, criterion)
-  fit$alpha <- fit$lambda
-  fit$chosen_by <- paste("chosen by", criterion_label(criterion, problem))
-  fit
-}
-
-# A penalty whose shape is learned, and not only its strengths, has a method.
-tuned_fit <- function(penalty, problem, criterion) UseMethod("tuned_fit")
-
-#' @export
-tuned_fit.default <- function(penalty, problem, criterion) {
-  spec <- problem_spec(problem)
-  shape <- rep(1, length(spec$penalties))
-  fit <- run_fit(problem, spec, spec$plan$tuner %||% spec$plan$ray, shape, criterion)
-  guard_rare_scales(fit, spec)
-}

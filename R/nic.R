@@ -56,7 +56,7 @@ as_own_fit <- function(object, label) {
     return(upgrade_fit(object, label))
   }
   problem <- unpenalized_problem(object, label)
-  given_fit(problem$penalty, problem, 0)
+  apply_rule(given_rule(0), problem)
 }
 
 check_comparable <- function(first, other, labels) {

@@ -11,12 +11,6 @@ new_part <- function(kind, role, ...) {
 # A few words for messages and for print().
 part_label <- function(part) UseMethod("part_label")
 
-# A part's say in which C machinery runs: see problem_plan().
-part_plan <- function(part, plan, problem) UseMethod("part_plan")
-
-#' @export
-part_plan.default <- function(part, plan, problem) plan
-
 #' @export
 print.lambdastar_part <- function(x, ...) {
   cat("<lambdastar: ", part_label(x), ">\n", sep = "")

@@ -22,12 +22,6 @@ model_penalty.lambdastar_mlp <- function(model, penalty) {
 part_label.lambdastar_decay <- function(part) "weight decay"
 
 #' @export
-part_plan.lambdastar_decay <- function(part, plan, problem) {
-  tuner <- if (problem$model$per_layer) "layers" else "ladder"
-  replace(plan, c("solver", "ray", "tuner"), list("trust", "ladder", tuner))
-}
-
-#' @export
 read_strengths.lambdastar_decay <- function(penalty, lambda, spec) {
   lambda <- NextMethod()
   if (any(lambda < 0)) bad_input("lambda", "cannot be negative for a network.")

@@ -60,11 +60,6 @@ part_capabilities.lambdastar_entropy <- function(part) {
 }
 
 #' @export
-part_plan.lambdastar_entropy <- function(part, plan, problem) {
-  replace(plan, "solver", "anchored")
-}
-
-#' @export
 penalty_specs.lambdastar_entropy <- function(penalty, problem) {
   require_logistic(penalty, problem)
   rows <- unlabelled_rows(penalty$unlabelled, problem)

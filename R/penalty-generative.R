@@ -73,11 +73,6 @@ part_capabilities.lambdastar_generative <- function(part) {
 }
 
 #' @export
-part_plan.lambdastar_generative <- function(part, plan, problem) {
-  replace(plan, "leave_out", "shared_rows")
-}
-
-#' @export
 penalty_coding.lambdastar_generative <- function(penalty, blueprint) "orthonormal"
 
 #' @export

@@ -92,49 +92,17 @@ penalty_specs.lambdastar_lasso <- function(penalty, problem) {
   list(list(kind = "lasso", kink = penalty$mix * factor, diagonal = (1 - penalty$mix) * factor))
 }
 
-# The matrices grow with the support, up to a side of `working`. A larger support
-# goes to the curvature `wide`, if there is one.
 #' @export
-part_plan.lambdastar_lasso <- function(part, plan, problem) {
-  plan[c("solver", "curvature", "ray")] <- list("proximal", "active", "path")
-  plan$working <- largest_side
-  wide_from <- 2 * row_count(problem) + 20
-  if (part$mix < 1 && wide_from < largest_side && suits_row_forms(plan, problem$spec)) {
-    plan[c("wide", "working")] <- list("wide", wide_from)
+pose_strengths.lambdastar_lasso <- function(penalty, problem, lambda, rule) {
+  if (!is.null(lambda)) {
+    lambda <- check_numbers(lambda, "lambda", "one number, 0 or more for a lasso", \(x) x >= 0, 1)
   }
-  if (plan$leave_out %in% c("rows", "blocks")) plan$refits <- TRUE
-  plan$side <- sum(problem$spec$penalties[[1]]$kink == 0)
-  plan
-}
-
-#' @export
-tuned_fit.lambdastar_lasso <- function(penalty, problem, criterion) {
-  if (penalty$mix < 1 && identical(problem$loss[["native"]]$kind, "squared")) {
-    note_response_units(penalty$mix, sqrt(mean((problem$y - mean(problem$y))^2)))
-  }
-  NextMethod()
-}
-
-note_response_units <- function(mix, spread) {
-  if (spread > 0 && abs(log10(spread)) > 1) {
-    inform(
-      "`mix` depends on the response's units. With a standard deviation of ", signif(spread, 3),
-      ", this acts as glmnet's alpha = ", signif(mix / (mix + (1 - mix) * spread), 3),
-      ". Divide the response by that first."
-    )
-  }
-}
-
-#' @export
-given_fit.lambdastar_lasso <- function(penalty, problem, lambda) {
-  lambda <- check_numbers(lambda, "lambda", "one number, 0 or more for a lasso", \(x) x >= 0, 1)
-  if (lambda > 0) {
-    return(NextMethod())
-  }
+  posed <- NextMethod()
   # With no strength there is no support to keep small, and the ridge's forms cope.
-  unpenalized <- problem
-  unpenalized$penalty <- penalty_ridge(factor = penalty$factor)
-  run_fit(problem, problem_spec(unpenalized), "nothing", 0)
+  if (isTRUE(lambda == 0)) {
+    posed$spec$penalties <- penalty_specs(penalty_ridge(factor = penalty$factor), problem)
+  }
+  posed
 }
 
 #' @export

@@ -92,12 +92,6 @@ part_capabilities.lambdastar_list <- function(part) {
   lapply(c(needs = "needs", lacks = "lacks"), \(side) unlist(lapply(traits, `[[`, side)))
 }
 
-#' @export
-part_plan.lambdastar_list <- function(part, plan, problem) {
-  for (member in part$members) plan <- part_plan(member, plan, problem)
-  plan
-}
-
 # Quadratic and custom penalties are written for whatever coding the rest need.
 #' @export
 penalty_coding.lambdastar_list <- function(penalty, blueprint) {
@@ -141,22 +135,10 @@ read_strengths.lambdastar_list <- function(penalty, lambda, spec) {
 
 # The search starts with the penalties at equal size, so their units do not matter.
 #' @export
-tuned_fit.lambdastar_list <- function(penalty, problem, criterion) {
-  spec <- problem_spec(problem)
-  sizes <- vapply(spec$penalties, penalty_size, 1)
-  note_many_strengths(run_fit(problem, spec, spec$plan$tuner, 1 / sizes, criterion))
-}
-
-# REML alone ignores the tension.
-note_many_strengths <- function(fit) {
-  count <- length(fit$strengths)
-  if (names(fit$criterion) == "reml" && strength_tension(fit$problem, count) == 1) {
-    inform(
-      "REML is likely to overfit ", count, " strengths on ", counted(row_count(fit$problem), "row"),
-      ". The default criterion holds them together."
-    )
-  }
-  fit
+pose_strengths.lambdastar_list <- function(penalty, problem, lambda, rule) {
+  posed <- NextMethod()
+  if (is.null(lambda)) posed$strengths <- 1 / vapply(posed$spec$penalties, penalty_size, 1)
+  posed
 }
 
 # The mean curvature in the coordinates that are penalized; 1 if that is unknown.

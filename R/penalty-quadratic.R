@@ -67,11 +67,6 @@ part_capabilities.lambdastar_quadratic <- function(part) {
 }
 
 #' @export
-part_plan.lambdastar_quadratic <- function(part, plan, problem) {
-  if (problem$spec$penalties[[1]]$kind == "ridge") plan_rotation(plan, problem) else plan
-}
-
-#' @export
 penalty_columns.lambdastar_quadratic <- function(penalty, blueprint) {
   columns <- blueprint$names
   if (is.null(penalty$names) || identical(penalty$names, columns)) {

@@ -82,11 +82,6 @@ part_capabilities.lambdastar_ridge <- function(part) {
 }
 
 #' @export
-part_plan.lambdastar_ridge <- function(part, plan, problem) {
-  plan_rotation(plan, problem)
-}
-
-#' @export
 penalty_coding.lambdastar_ridge <- function(penalty, blueprint) {
   factor <- per_column(penalty$factor, blueprint, "factor", 1)
   groups <- if (!is.null(penalty$groups)) column_groups(penalty$groups, blueprint)
@@ -114,12 +109,6 @@ penalty_specs.lambdastar_ridge <- function(penalty, problem) {
   check_side(nlevels(groups), "A strength for each of these groups")
   check_entries(nlevels(groups), length(groups))
   lapply(setNames(seq_len(nlevels(groups)), levels(groups)), \(at) ridge_on(unclass(groups) == at))
-}
-
-#' @export
-tuned_fit.lambdastar_ridge <- function(penalty, problem, criterion) {
-  fit <- NextMethod()
-  if (is.null(penalty$groups)) fit else note_many_strengths(fit)
 }
 
 internal_target <- function(target, problem) {

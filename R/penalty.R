@@ -39,6 +39,18 @@ penalty_blocks <- function(penalty, problem, taken) UseMethod("penalty_blocks")
 #' @export
 penalty_blocks.default <- function(penalty, problem, taken) list()
 
+# What C is to fit: the `problem`, its `spec`, and the `strengths` that the user's `lambda` stands
+# for. With no `lambda`, they are proportions from which to tune by the `rule`.
+pose_strengths <- function(penalty, problem, lambda, rule) UseMethod("pose_strengths")
+
+#' @export
+pose_strengths.default <- function(penalty, problem, lambda, rule) {
+  spec <- problem_spec(problem)
+  strengths <- rep(1, length(spec$penalties))
+  if (!is.null(lambda)) strengths <- read_strengths(penalty, lambda, spec)
+  list(problem = problem, spec = spec, strengths = strengths)
+}
+
 # Strengths as users see them, from the vector that C uses; and back.
 show_strengths <- function(penalty, strengths, spec) UseMethod("show_strengths")
 

@@ -33,6 +33,7 @@
 #' @export
 plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
                          calibrate = c("auto", "never", "always"),
+                         choice = c("stable", "min", "1se"),
                          sigma = NULL, penalty = NULL, weights = NULL,
                          offset = NULL, intercept = TRUE, standardize = TRUE,
                          task = NULL, cluster = NULL, model = NULL,
@@ -40,8 +41,8 @@ plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
                          subset = NULL, na.action = getOption("na.action"),
                          contrasts = NULL) {
   check_no_dots(...)
-  rule <- new_part(
-    "plugin", "rule",
+  rule <- list(
+    kind = "plugin", choice = check_choice(choice, choices, "choice"),
     stein = check_flag(stein, "stein"),
     calibrate = check_choice(calibrate, c("auto", "never", "always"), "calibrate"),
     sigma = if (!is.null(sigma)) check_positive(sigma, "sigma")
@@ -49,24 +50,50 @@ plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
   fit_by_rule(rule, read_problem(environment(), match.call(), parent.frame()))
 }
 
-#' @export
-apply_rule.lambdastar_plugin <- function(rule, problem) {
-  plugin_fit(problem$penalty, problem, rule)
+# The closed form and the calibrated fit are two trials for the rule to choose between.
+choose_plugin <- function(rule, problem) {
+  plugin <- with_pilot(rule, closed_form(problem$penalty, problem, rule))
+  found <- is.numeric(plugin)
+  fits <- list(
+    if (found && rule$calibrate != "always") run_fit(problem, rule, "none", plugin),
+    if (found && rule$calibrate == "always") run_fit(problem, rule, "multiple", plugin),
+    if (!found || rule$calibrate == "auto") run_fit(problem, rule, "each")
+  )
+  at <- which(lengths(fits) > 0)
+  if (length(at) > 1) at <- at[[choose_between(fits[[1]], fits[[3]])]]
+  if (at == 3 && rule$calibrate == "auto") {
+    objection <- if (found) plugin_objection(fits[[1]], fits[[3]]) else conditionMessage(plugin)
+    inform(objection, " The strength was set by leave-one-out instead.")
+  }
+  label_plugin(fits[[at]], rule, at > 1, if (found) plugin)
 }
 
-plugin_fit <- function(penalty, problem, rule) UseMethod("plugin_fit")
+choose_between <- function(closed, calibrated) {
+  trials <- cbind(attr(closed, "record")$trial, attr(calibrated, "record")$trial)
+  trials["is_plugin", 1] <- 1
+  trials["strength", 1] <- max(closed$strengths)
+  native_choose(attr(calibrated, "record")$rule, trials)$at
+}
 
-#' @export
-plugin_fit.default <- function(penalty, problem, rule) {
-  spec <- problem_spec(problem)
-  strengths <- with_pilot(rule, pmax(plugin_strengths(problem, spec, rule), 0))
-  found <- is.numeric(strengths)
-  shape <- if (found) plugin_shape(strengths) else rep(1, length(spec$penalties))
-  settle_plugin(
-    rule,
-    closed = if (found) run_fit(problem, spec, "nothing", strengths) else strengths,
-    calibrated = run_fit(problem, spec, spec$plan$ray, shape),
-    plugin = if (found) show_strengths(penalty, strengths, spec)
+label_plugin <- function(fit, rule, calibrated, plugin) {
+  attr(fit, "record") <- NULL
+  fit$calibrated <- calibrated
+  fit["plugin"] <- list(plugin)
+  fit$chosen_by <- if (calibrated) {
+    sub("chosen", "the plugin calibrated", fit$chosen_by, fixed = TRUE)
+  } else {
+    paste0("the closed-form plugin", if (rule$stein) " with Stein's correction")
+  }
+  fit
+}
+
+plugin_objection <- function(closed, calibrated) {
+  size <- function(fit) {
+    paste(signif(fit$criterion, 4), "with", signif(fit$edf, 3), "degrees of freedom")
+  }
+  paste0(
+    "The closed form is clearly off here: its left-out loss is ", size(closed), ", against ",
+    size(calibrated), "."
   )
 }
 
@@ -78,6 +105,15 @@ with_pilot <- function(rule, code) {
   tryCatch(code, lambdastar_no_pilot = identity)
 }
 
+# The plugin's strengths, as users see them.
+closed_form <- function(penalty, problem, rule) UseMethod("closed_form")
+
+#' @export
+closed_form.default <- function(penalty, problem, rule) {
+  spec <- problem_spec(problem)
+  show_strengths(penalty, pmax(plugin_strengths(problem, spec, rule), 0), spec)
+}
+
 plugin_strengths <- function(problem, spec, rule) {
   check_request(problem, "the plugin", "theory")
   pilot <- fit_pilot(problem, spec, interpolating = !is.null(rule$sigma))
@@ -87,45 +123,4 @@ plugin_strengths <- function(problem, spec, rule) {
     model_population(problem, pilot$theta, pilot$eta, rule$sigma^2)
   }
   population_theory(population, if (rule$stein) "stein" else "risk")$lambda
-}
-
-# Only the proportions matter. With none to go by, all strengths are alike.
-plugin_shape <- function(strengths) {
-  usable <- is_positive(strengths)
-  if (any(usable)) strengths / max(strengths[usable]) else rep(1, length(strengths))
-}
-
-# Chooses between the two fits, which are computed only if they are needed.
-# `closed` is the pilot's error where there is no closed form.
-settle_plugin <- function(rule, closed, calibrated, plugin) {
-  objection <- if (rule$calibrate == "auto") plugin_objection(rule, closed, calibrated)
-  if (!is.null(objection)) {
-    inform(objection, " The strength was set by leave-one-out instead.")
-  }
-  calibrate <- rule$calibrate == "always" || !is.null(objection)
-  fit <- if (calibrate) calibrated else closed
-  fit$calibrated <- calibrate
-  fit["plugin"] <- list(plugin)
-  fit$chosen_by <- if (calibrate) {
-    paste("the plugin calibrated by", part_label(fit$problem$unit))
-  } else {
-    paste0("the closed-form plugin", if (rule$stein) " with Stein's correction")
-  }
-  fit
-}
-
-plugin_objection <- function(rule, closed, calibrated) {
-  if (inherits(closed, "error")) {
-    return(conditionMessage(closed))
-  }
-  calibrated$rule <- rule
-  unit <- fit_dispersion(calibrated) %||% mean(calibrated$problem$weights)
-  excess <- closed$criterion - calibrated$criterion
-  if (isTRUE(excess > 2 * unit + 1e-12 * calibrated$criterion)) {
-    paste0(
-      "The closed form is clearly off here: its left-out loss is ",
-      format(closed$criterion, digits = 4), ", against ",
-      format(calibrated$criterion, digits = 4), " at best."
-    )
-  }
 }

@@ -14,7 +14,7 @@ fit_pilot <- function(problem, spec, interpolating = FALSE) {
     no_pilot("there are ", counted(m, "coefficient"), " and only ", counted(n, "row"), ".")
   }
   check_expandable(problem$penalty, problem)
-  pilot <- native_fit(spec, "nothing", numeric(length(spec$penalties)), "loo")
+  pilot <- native_fit(spec, "none", numeric(length(spec$penalties)))
   if (pilot$status != "ok") no_pilot(failures[[pilot$status]])
   if (pilot$rank < m) no_pilot(failures[["singular"]])
   pilot

@@ -30,7 +30,7 @@ new_problem <- function(rows, input, loss, model, standardize, control) {
     weightless = weightless_rows(rows, weightless, design$blueprint),
     loss = response$loss, model = with_tasks(model, response$loss, rows),
     unit = read_unit(rows),
-    standardize = check_flag(standardize, "standardize"),
+    standardize = read_standardize(standardize),
     control = read_control(control)
   ))
   leave_caller(problem, input)

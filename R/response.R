@@ -65,10 +65,6 @@ read_counts <- function(rows) {
   rows
 }
 
-# Laplace's rule of succession puts the summed loss of n unanimous rows at about 1,
-# so separated classes are given no surer probabilities than that.
-perfect_loss <- function(rows) is_unanimous(rows$y) * mean(rows$weights)
-
 # Whether these shares are all 0 or 1.
 is_unanimous <- function(y) all(y == y^2)
 

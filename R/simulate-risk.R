@@ -151,7 +151,7 @@ sample_risks <- function(world, estimators) {
   estimate <- function(estimator) {
     if (is.numeric(estimator)) {
       if (inherits(problem, "error")) stop(problem)
-      return(given_fit(problem$penalty, problem, estimator))
+      return(apply_rule(given_rule(estimator), problem))
     }
     do.call(estimator, c(list(sample$x, sample$y), sample[world$arguments]))
   }

@@ -1,14 +1,17 @@
-# A problem as the C core reads it (src/r/parts.h).
+# A problem as the C core reads it (src/r/parts.h). C plans the machinery, and calls `refuse_side`
+# if that would be too large.
 
 problem_spec <- function(problem, start = model_start(problem$model, problem)) {
-  spec <- list(
-    predictor = predictor_spec(problem$model, problem),
-    loss = loss_spec(problem$loss, rows_to_fit(problem$model, problem)),
+  loss <- loss_spec(problem$loss, rows_to_fit(problem$model, problem))
+  control <- problem$control
+  list(
+    predictor = predictor_spec(problem$model, problem), loss = loss,
     penalties = penalty_specs(problem$penalty, problem),
     offset = if (!is.null(problem$offset)) loss_offset(problem$loss, problem$offset),
-    start = start, control = problem$control
+    cluster = cluster_codes(problem),
+    observations = observation_count(problem) * (length(loss$w) / row_count(problem)),
+    start = start, control = control, bfgs = control$hessian == "bfgs",
+    factor_limit = min(control$factor_limit, .Machine$integer.max - 1),
+    largest_side = largest_side, refuse_side = \(side, ...) check_side(side)
   )
-  spec$plan <- problem_plan(problem, spec)
-  check_side(spec$plan$side)
-  spec
 }

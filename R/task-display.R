@@ -85,7 +85,7 @@ separate_fit <- function(problem) {
   tryCatch(
     {
       check_task_pilots(problem, list())
-      fit_shape(problem, shape, strength = 0)
+      fit_shape(problem, shape, given_rule(0))
     },
     lambdastar_error = function(error) fit_shape(problem, shape)
   )

@@ -1,23 +1,28 @@
 # What the three fitters do with penalty_tasks().
 
 #' @export
-tuned_fit.lambdastar_tasks <- function(penalty, problem, criterion) {
-  fit_sharing(penalty, problem, criterion)
-}
-
-#' @export
-given_fit.lambdastar_tasks <- function(penalty, problem, lambda) {
+pose_strengths.lambdastar_tasks <- function(penalty, problem, lambda, rule) {
   if (is.matrix(lambda)) {
-    return(fit_precision(problem, read_precision(lambda, problem$model$levels)))
+    return(pose_precision(problem, read_precision(lambda, problem$model$levels)))
   }
   wanted <- "one number that is not negative, or a matrix with a row for each task"
-  lambda <- check_numbers(lambda, "lambda", wanted, \(x) x >= 0, 1)
-  shape <- fixed_shape(penalty, problem$model) %||% if (!is_positive(lambda)) {
-    separate_shape(task_count(problem$model))
+  strength <- check_numbers(lambda %||% 1, "lambda", wanted, \(x) x >= 0, 1)
+  shape <- fixed_shape(penalty, problem$model) %||% if (is_positive(strength)) {
+    shared_shape(penalty, problem, if (is.null(lambda)) rule else tuned_rule())
   } else {
-    fit_sharing(penalty, problem, "loo")$problem$model$shape
+    separate_shape(task_count(problem$model))
   }
-  fit_shape(problem, shape, strength = lambda)
+  pose_shape(problem, shape, strength)
+}
+
+pose_shape <- function(problem, shape, strength = 1) {
+  problem$model <- with_shape(problem$model, shape)
+  list(problem = problem, spec = problem_spec(problem), strengths = strength)
+}
+
+task_covariance <- function(fit) {
+  model <- fit$problem$model
+  shape_matrix(model$shape, 1 / shape_strengths(model$shape, fit$strengths), model$levels)
 }
 
 read_precision <- function(lambda, levels) {
@@ -30,34 +35,19 @@ read_precision <- function(lambda, levels) {
   match_tasks(check_task_matrix(lambda, "lambda", \(x) x > -Inf), levels, "lambda")
 }
 
-fit_precision <- function(problem, precision) {
+pose_precision <- function(problem, precision) {
   check_side(nrow(precision), "This many tasks")
   shape <- precision_shape(precision)
   if (!any(is_positive(shape$values)) && length(unique(shape$values)) == 1) {
     strength <- 1 / shape$values[[1]]
-    return(fit_shape(problem, separate_shape(nrow(precision)), strength = strength))
+    return(pose_shape(problem, separate_shape(nrow(precision)), strength))
   }
-  fit_shape(problem, shape, strength = 1)
-}
-
-#' @export
-plugin_fit.lambdastar_tasks <- function(penalty, problem, rule) {
-  precision <- with_pilot(rule, plugin_precision(penalty, problem, rule))
-  found <- is.matrix(precision)
-  settle_plugin(
-    rule,
-    closed = if (found) fit_precision(problem, precision) else precision,
-    calibrated = if (found && rule$calibrate == "always") {
-      fit_shape(problem, precision_shape(precision))
-    } else {
-      fit_sharing(penalty, problem, "loo")
-    },
-    plugin = if (found) precision
-  )
+  pose_shape(problem, shape)
 }
 
 # The paper's strength matrix, with negative eigenvalues cut to 0.
-plugin_precision <- function(penalty, problem, rule) {
+#' @export
+closed_form.lambdastar_tasks <- function(penalty, problem, rule) {
   check_task_pilots(problem, rule)
   check_closed_form(penalty, problem, rule)
   spec <- problem_spec(problem)

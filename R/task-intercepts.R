@@ -43,6 +43,7 @@ rows_to_fit.lambdastar_multitask <- function(model, problem) {
   at <- which(total > 0)
   if (length(at) > 0) {
     unit <- unit_weight(problem)
+    problem$observed <- problem$y
     problem$y[at] <- (total[at] * problem$y[at] + unit / 2) / (total[at] + unit)
   }
   problem

@@ -2,30 +2,21 @@
 # fitted alone.
 
 # Tunes the strength of a shape, or takes it as given.
-fit_shape <- function(problem, shape, criterion = "loo", strength = NULL) {
-  problem$model <- with_shape(problem$model, shape)
-  spec <- problem_spec(problem)
-  fit <- if (is.null(strength)) {
-    run_fit(problem, spec, spec$plan$ray, 1, criterion)
-  } else {
-    run_fit(problem, spec, "nothing", strength)
-  }
-  variances <- 1 / shape_strengths(shape, fit$strengths)
-  fit$task_cov <- shape_matrix(shape, variances, problem$model$levels)
-  fit
+fit_shape <- function(problem, shape, rule = tuned_rule()) {
+  scope <- if (rule$kind == "given") "none" else "multiple"
+  run_posed(pose_shape(problem, shape, rule[["lambda"]] %||% 1), rule, scope)
 }
 
-# The fit whose shape the penalty asks for, with its strength tuned.
-fit_sharing <- function(penalty, problem, criterion) {
+# The shape that the penalty asks to have learned.
+shared_shape <- function(penalty, problem, rule) {
   # Many fits will start from these.
   if (problem$intercept) problem$model$intercepts <- task_intercepts(problem$model, problem)
-  shape <- fixed_shape(penalty, problem$model)
   learning <- function(work) counting_steps(problem$control, "Sharing tasks: step", work)
-  if (is.null(shape) && penalty$share == "uniform") {
-    return(learning(\(tick) fit_uniform(problem, criterion, tick)))
+  if (penalty$share == "uniform") {
+    return(learning(\(tick) fit_uniform(problem, rule, tick))$problem$model$shape)
   }
   learn <- if (problem$model$wide) learn_shape_despite_noise else learn_shape
-  fit_shape(problem, shape %||% learning(\(tick) learn(c(problem, tick = tick))), criterion)
+  learning(\(tick) learn(c(problem, tick = tick)))
 }
 
 # NULL if the shape has to be learned.
@@ -41,11 +32,11 @@ fixed_shape <- function(penalty, model) {
 
 # The common correlation is sought on the logit scale: a coarse scan, and then a
 # closer look beside the best.
-fit_uniform <- function(problem, criterion, tick) {
+fit_uniform <- function(problem, rule, tick) {
   best <- NULL
   score <- function(logit) {
     tick()
-    fit <- fit_shape(problem, uniform_shape(task_count(problem$model), plogis(logit)), criterion)
+    fit <- fit_shape(problem, uniform_shape(task_count(problem$model), plogis(logit)), rule)
     if (is.null(best) || fit$criterion < best$criterion) best <<- fit
     min(fit$criterion, .Machine$double.xmax)
   }
@@ -98,9 +89,8 @@ learn_axes <- function(problem, state) {
 task_posterior <- function(problem, shape, strength = 1) {
   problem$model <- with_shape(problem$model, shape)
   # The posterior does not depend on what the criterion will leave out.
-  problem$unit <- read_unit(NULL)
+  problem$cluster <- NULL
   spec <- problem_spec(problem)
-  spec$plan$decompose <- FALSE
   found <- native_task_moment(spec, strength)
   if (!is.null(problem[["tick"]])) problem$tick()
   if (found$status != "ok" || !is_positive(found$lambda) || all(found$squares == 0)) {
@@ -110,7 +100,7 @@ task_posterior <- function(problem, shape, strength = 1) {
   squares <- found$squares / noise$dispersion
   list(
     shape = new_shape(shape$vectors, shape$values / found$lambda),
-    squares = squares, spread = found$spread, evidence = -noise$misfit - found$price,
+    squares = squares, spread = found$spread, evidence = -noise$misfit - found$occam,
     covariance = (squares + found$spread) / slope_count(problem$model)
   )
 }

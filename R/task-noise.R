@@ -25,7 +25,7 @@ noise_shape <- function(problem) {
   df <- n - coordinate_count(problem$model$coordinates)
   spherical <- separate_shape(count)
   if (df >= n / 4) {
-    eta <- fit_shape(problem, spherical, strength = 0)$eta
+    eta <- fit_shape(problem, spherical, given_rule(0))$eta
   } else {
     eta <- fit_shape(problem, spherical)$loo_eta
     df <- n - 1

@@ -49,14 +49,19 @@ part_capabilities.lambdastar_clusters <- function(part) {
   list(lacks = c("single_rows", "theory", "evidence"))
 }
 
-#' @export
-part_plan.lambdastar_clusters <- function(part, plan, problem) {
-  plan$cluster <- unit_codes(problem)
-  if (max(plan$cluster) < 2) {
+# NULL if single rows are left out.
+cluster_codes <- function(problem) {
+  if (is.null(problem[["cluster"]])) {
+    return(NULL)
+  }
+  codes <- unit_codes(problem)
+  if (max(codes) < 2) {
     bad_input("cluster", "has only one value, so leaving it out would leave nothing to fit.")
   }
-  plan_blocks(plan)
+  codes
 }
+
+observation_count <- function(problem) row_count(problem)
 
 # Each row's unit, numbered in order of appearance.
 unit_codes <- function(rows) {

@@ -10,6 +10,7 @@ nic_alpha(
   family = gaussian(),
   ...,
   criterion = c("loo", "nic", "murata", "bias", "reml"),
+  choice = c("stable", "min", "1se"),
   penalty = NULL,
   weights = NULL,
   offset = NULL,

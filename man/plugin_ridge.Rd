@@ -11,6 +11,7 @@ plugin_ridge(
   ...,
   stein = TRUE,
   calibrate = c("auto", "never", "always"),
+  choice = c("stable", "min", "1se"),
   sigma = NULL,
   penalty = NULL,
   weights = NULL,

@@ -21,37 +21,62 @@ ls_prior ls_find_prior(const ls_engine *engine) {
 }
 
 /* At a zero strength the prior is infinitely wide, and the evidence nil. */
-static ls_score marginal_likelihood(const ls_engine *engine) {
-  const ls_loss *loss = engine->problem->loss;
+static void score_evidence(const ls_engine *engine, ls_score *score) {
   const ls_point *point = &engine->point;
-  const ls_prior prior = ls_find_prior(engine);
-  const double misfit = loss->evidence(loss, point->loss + point->penalty, prior.free);
-  double price = prior.price;
+  ls_prior prior = ls_find_prior(engine);
+  const double misfit =
+      ls_evidence(engine->problem->loss, point->loss + point->penalty, prior.free);
   for (int a = 0; a < engine->problem->penalties.count; a++) {
-    if (point->lambda[a] <= 0.0) price = INFINITY;
+    if (point->lambda[a] <= 0.0) prior.occam = INFINITY;
   }
-  return (ls_score){misfit + price, isfinite(price) ? misfit : -INFINITY, engine->leave_out->edf};
+  score->value = misfit + prior.occam;
+  score->misfit = isfinite(prior.occam) ? misfit : -INFINITY;
+}
+
+/* Each unit's loss is measured from its weight's share of the total. */
+static double standard_error(const ls_engine *engine, double total) {
+  const ls_units units = engine->problem->units;
+  const double *w = engine->problem->loss->w;
+  const double rate = total / engine->total_weight;
+  double squares = 0.0;
+  for (int u = 0; u < units.count; u++) {
+    double gap = 0.0;
+    for (int at = units.first[u]; at < units.first[u + 1]; at++)
+      gap += engine->row_losses[units.member[at]] - rate * w[units.member[at]];
+    squares += gap * gap * units.share[units.member[units.first[u]]];
+  }
+  return sqrt(squares * units.size / (units.size - 1.0));
+}
+
+/* The loss's Bregman divergence from the baseline, which for a canonical link is half the deviance
+   from the means there. */
+static double divergence(const ls_engine *engine, double left_out_loss) {
+  const ls_point *base = &engine->baseline;
+  if (engine->problem->loss->events == 0.0) return 0.0;
+  const int size = (int)ls_eta_size(engine->problem);
+  return left_out_loss - base->loss - ls_dot(base->l1, engine->leave_out->eta, size) +
+         ls_dot(base->l1, base->eta, size);
 }
 
 ls_score ls_criterion_score(ls_criterion criterion, ls_engine *engine) {
+  const ls_loss *loss = engine->problem->loss;
+  const ls_point *point = &engine->point;
   ls_leave_out *left_out = engine->leave_out;
-  const double loss = engine->point.loss;
   const double bias_trace = criterion == LS_BIAS ? unpenalized_trace(engine) : 0.0;
-  left_out->assess(left_out, engine->curvature, &engine->point);
-  switch (criterion) {
-  case LS_NIC:
-    return (ls_score){loss + left_out->trace, loss, left_out->edf};
-  case LS_MURATA:
-    return (ls_score){loss + 0.5 * left_out->trace, loss, left_out->edf};
-  case LS_BIAS:
-    return (ls_score){loss + 0.5 * bias_trace, loss, left_out->edf};
-  case LS_REML:
-    return marginal_likelihood(engine);
-  default:
-    return (ls_score){left_out->loss, loss, left_out->edf};
-  }
-}
-
-bool ls_price_is_monotone(ls_criterion criterion) {
-  return criterion == LS_LOO || criterion == LS_REML;
+  left_out->assess(left_out, engine->curvature, point);
+  const double total =
+      loss->evaluate(loss, left_out->eta, (ls_derivatives){.value = engine->row_losses});
+  ls_score score = {.value = total,
+                    .misfit = point->loss,
+                    .se = criterion == LS_LOO ? standard_error(engine, total) : NAN,
+                    .edf = left_out->edf,
+                    .optimism = total - point->loss,
+                    .penalty = point->penalty,
+                    .divergence = isfinite(total) ? divergence(engine, total) : 0.0};
+  left_out->loss = total;
+  if (criterion == LS_NIC) score.value = point->loss + left_out->trace;
+  if (criterion == LS_MURATA) score.value = point->loss + 0.5 * left_out->trace;
+  if (criterion == LS_BIAS) score.value = point->loss + 0.5 * bias_trace;
+  if (criterion == LS_REML) score_evidence(engine, &score);
+  return score;
 }

@@ -4,7 +4,7 @@
    it leaves about 1e-10 of the fit, and the data still has six digits in H. */
 static const double OVERWHELMING = 1e10;
 
-ls_reach ls_engine_reach(const ls_engine *self, const double *proportions) {
+ls_range ls_strength_range(const ls_engine *self, const double *proportions) {
   const ls_problem *problem = self->problem;
   const int m = problem->predictor->m;
   const void *mark = ls_scratch_mark();
@@ -17,16 +17,16 @@ ls_reach ls_engine_reach(const ls_engine *self, const double *proportions) {
     const double *size = penalty->typical ? penalty->typical : one;
     for (int j = 0; j < m; j++) sum[j] += fabs(proportions[a] * size[j]);
   }
-  ls_reach reach = {0.0, INFINITY, 0.0};
+  ls_range range = {0.0, INFINITY, 0.0};
   for (int j = 0; j < m; j++) {
     const double ratio = sum[j] > 0.0 ? fabs(self->information[j]) / sum[j] : 0.0;
-    reach.highest += ratio;
-    if (ratio > 0.0 && ratio < reach.lowest) reach.lowest = ratio;
+    range.highest += ratio;
+    if (ratio > 0.0 && ratio < range.lowest) range.lowest = ratio;
   }
   /* The oracle's strength when the signal and the noise are equally large. */
-  reach.typical = reach.highest / problem->predictor->n;
+  range.typical = range.highest / problem->predictor->n;
   ls_scratch_release(mark);
-  return reach;
+  return range;
 }
 
 static void find_ceilings(ls_engine *self) {
@@ -35,18 +35,20 @@ static void find_ceilings(ls_engine *self) {
   for (int a = 0; a < set.count; a++) {
     alone[a] = 1.0;
     self->ceiling[a] =
-        set.each[a]->diagonal ? INFINITY : OVERWHELMING * ls_engine_reach(self, alone).highest;
+        set.each[a]->diagonal ? INFINITY : OVERWHELMING * ls_strength_range(self, alone).highest;
     alone[a] = 0.0;
   }
 }
 
-static const double *find_information(ls_engine *self) {
-  if (self->curvature->information) return self->curvature->information;
-  ls_predictor *predictor = self->problem->predictor;
-  double *information = ls_zeros((size_t)predictor->m);
-  if (isfinite(ls_objective_value(self->problem, &self->point)))
-    predictor->squares(predictor, self->point.l2, information);
-  return information;
+static void evaluate_start(ls_engine *self) {
+  const ls_problem *problem = self->problem;
+  self->information = self->curvature->information;
+  if (self->information && problem->loss->events == 0.0) return;
+  double *information = ls_zeros((size_t)problem->predictor->m);
+  self->baseline = ls_new_point(problem);
+  if (isfinite(ls_objective_value(problem, &self->baseline)))
+    problem->predictor->squares(problem->predictor, self->baseline.l2, information);
+  self->information = information;
 }
 
 ls_engine *ls_new_engine(const ls_problem *problem, ls_curvature *curvature, ls_solver *solver,
@@ -57,8 +59,10 @@ ls_engine *ls_new_engine(const ls_problem *problem, ls_curvature *curvature, ls_
                       .solver = solver,
                       .leave_out = leave_out,
                       .point = ls_new_point(problem),
+                      .total_weight = ls_sum(problem->loss->w, (size_t)problem->loss->n),
+                      .row_losses = ls_zeros((size_t)problem->loss->n),
                       .ceiling = ls_doubles((size_t)problem->penalties.count)};
-  self->information = find_information(self);
+  evaluate_start(self);
   find_ceilings(self);
   return self;
 }
@@ -71,5 +75,20 @@ void ls_engine_place(ls_engine *self, const double *lambda, const double *theta)
 
 ls_status ls_engine_fit(ls_engine *self, const double *lambda, const double *start) {
   ls_engine_place(self, lambda, start);
-  return self->solver->fit(self->solver, self->curvature, &self->point);
+  const ls_status status = self->solver->fit(self->solver, self->curvature, &self->point);
+  if (status == LS_OK && self->problem->loss->events > 0.0 &&
+      ls_is_fully_penalized(self->problem, &self->point)) {
+    ls_copy(self->point.eta, self->baseline.eta, ls_eta_size(self->problem));
+    ls_copy(self->point.l1, self->baseline.l1, ls_eta_size(self->problem));
+    self->baseline.loss = self->point.loss;
+  }
+  return status;
+}
+
+double ls_largest_optimism(const ls_engine *self) {
+  const ls_point *point = &self->point;
+  double largest = 0.0;
+  for (size_t i = 0; i < ls_eta_size(self->problem); i++)
+    largest = fmax(largest, point->l1[i] * (self->leave_out->eta[i] - point->eta[i]));
+  return largest;
 }

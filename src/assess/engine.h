@@ -10,7 +10,7 @@ typedef struct {
   double typical; /* a likely choice */
   double lowest;  /* the weakest coordinate's curvature over its penalty */
   double highest; /* the sum of those ratios; 0 if nothing is penalized */
-} ls_reach;
+} ls_range;
 
 typedef struct {
   const ls_problem *problem;
@@ -18,6 +18,10 @@ typedef struct {
   ls_solver *solver;
   ls_leave_out *leave_out;
   ls_point point;
+  /* For a loss with `events`: the fully penalized fit, or until that is known, the start. */
+  ls_point baseline;
+  double total_weight;
+  double *row_losses;        /* scratch */
   const double *information; /* the diagonal of the loss's Hessian, at the start */
   double *ceiling;           /* per penalty, the strength that stands for Inf */
 } ls_engine;
@@ -26,12 +30,15 @@ ls_engine *ls_new_engine(const ls_problem *problem, ls_curvature *curvature, ls_
                          ls_leave_out *leave_out);
 
 /* For the penalties summed in these proportions. */
-ls_reach ls_engine_reach(const ls_engine *self, const double *proportions);
+ls_range ls_strength_range(const ls_engine *self, const double *proportions);
 
 /* Moves the point to these strengths and, unless it is NULL, this theta. */
 void ls_engine_place(ls_engine *self, const double *lambda, const double *theta);
 
 /* Fits at these strengths, from `start` or else from where the engine stands. */
 ls_status ls_engine_fit(ls_engine *self, const double *lambda, const double *start);
+
+/* To first order, the most that being left out adds to the loss of one entry of eta. */
+double ls_largest_optimism(const ls_engine *self);
 
 #endif

@@ -6,7 +6,7 @@
 #include "solve/curvature.h"
 
 typedef struct ls_leave_out ls_leave_out;
-/* Fills in the other members, for a curvature factored at the point. */
+/* Fills in the members from `eta` to `trace`, for a curvature factored at the point. */
 typedef void (*ls_assessor)(ls_leave_out *self, ls_curvature *curvature, const ls_point *point);
 
 struct ls_leave_out {
@@ -14,8 +14,8 @@ struct ls_leave_out {
   double *eta;  /* each row's eta after one Newton step away from its unit */
   double *hat;  /* each row's share of the effective degrees of freedom */
   double edf;   /* the part of their sum that comes through the loss, as a rule all */
-  double loss;  /* the summed loss of the units, each left out in turn */
   double trace; /* the sum over units of g' H^-1 g, with g a unit's gradient */
+  double loss;  /* the summed loss of the units, each left out in turn: set by the criterion */
 };
 
 static inline ls_leave_out ls_new_leave_out(const ls_problem *problem, ls_assessor assess) {
@@ -40,5 +40,8 @@ ls_leave_out *ls_leave_out_newton(const ls_problem *problem);
 
 /* Leaves a row out of all tasks at once; goes with ls_task_kronecker_curvature(). */
 ls_leave_out *ls_leave_out_task_rows(const ls_problem *problem);
+
+/* For ls_active_curvature(), and a loss that sums over rows: see assess/leave_out_lasso.h. */
+ls_leave_out *ls_leave_out_lasso(const ls_problem *problem);
 
 #endif

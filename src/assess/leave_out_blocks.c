@@ -22,22 +22,8 @@ struct ls_stepper {
   double *f, *weighted, *slack, *gradient; /* room for one unit */
 };
 
-ls_units ls_new_units(const int *cluster, int n) {
-  ls_units units = {n, 1, ls_all(n + 1).at, ls_all(n).at};
-  if (cluster == NULL) return units;
-  int *next = ls_alloc((size_t)n, sizeof(int));
-  for (int i = 0; i < n; i++) next[cluster[i]]++;
-  for (units.count = 0; units.first[units.count] < n; units.count++) {
-    const int u = units.count;
-    if (next[u] > units.largest) units.largest = next[u];
-    units.first[u + 1] = units.first[u] + next[u];
-    next[u] = units.first[u];
-  }
-  for (int i = 0; i < n; i++) units.member[next[cluster[i]]++] = i;
-  return units;
-}
-
-ls_stepper *ls_new_stepper(const ls_problem *problem, ls_units units) {
+ls_stepper *ls_new_stepper(const ls_problem *problem) {
+  const ls_units units = problem->units;
   ls_stepper *self = LS_NEW(ls_stepper);
   *self = (ls_stepper){.problem = problem,
                        .units = units,
@@ -69,6 +55,7 @@ static size_t entry(const ls_stepper *self, int row, int output) {
 static void weigh(const ls_stepper *self, const ls_point *point, ls_index rows, ls_matrix f,
                   double *hat) {
   const int q = self->outputs;
+  const double share = self->units.share[rows.at[0]];
   const ls_matrix weighted = ls_view(self->weighted, f.rows, f.cols);
   for (int j = 0; j < f.cols; j++) {
     const double *from = ls_column(f, j);
@@ -78,12 +65,12 @@ static void weigh(const ls_stepper *self, const ls_point *point, ls_index rows, 
         double sum = 0.0;
         for (int l = 0; l < q; l++)
           sum += point->l2[entry(self, rows.at[i], k + q * l)] * from[i + rows.count * l];
-        ls_column(weighted, j)[at] = sum;
+        ls_column(weighted, j)[at] = share * sum;
         hat[rows.at[i]] += sum * from[at];
         gradient += point->l1[entry(self, rows.at[i], k)] * from[at];
       }
     }
-    self->gradient[j] = gradient;
+    self->gradient[j] = share * gradient;
   }
 }
 
@@ -99,7 +86,7 @@ static void step(ls_stepper *self, const ls_point *point, int u, ls_matrix f, ls
   const ls_index rows = ls_unit_rows(self->units, u);
   double *move = self->gradient;
   weigh(self, point, rows, f, out->hat);
-  for (int j = 0; j < f.cols; j++) out->trace += move[j] * move[j];
+  for (int j = 0; j < f.cols; j++) out->trace += move[j] * move[j] / self->units.share[rows.at[0]];
   double pivot = factor_slack(self, f, 0.0);
   if (self->find_stranded) self->stranded[u] = ls_is_stranded(pivot, self->least_slack);
   if (self->stranded[u]) pivot = factor_slack(self, f, fmax(LOOSENED, 10.0 * self->least_slack));
@@ -200,14 +187,14 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
     curvature->leverages(curvature, point, h);
     ls_step_rows(stepper, point, h, base);
   }
-  base->loss = problem->loss->evaluate(problem->loss, base->eta, (ls_derivatives){0});
 }
 
-ls_leave_out *ls_leave_out_blocks(const ls_problem *problem, ls_units units) {
+ls_leave_out *ls_leave_out_blocks(const ls_problem *problem) {
+  const ls_units units = problem->units;
   const size_t size = ls_eta_size(problem);
   by_blocks *self = LS_NEW(by_blocks);
   self->base = ls_new_leave_out(problem, assess);
-  self->stepper = ls_new_stepper(problem, units);
+  self->stepper = ls_new_stepper(problem);
   if (units.largest == 1) self->h = ls_doubles(size * (size_t)problem->predictor->outputs);
   return &self->base;
 }

@@ -4,43 +4,25 @@
 
 #include "assess/leave_out.h"
 
-/* Unit u has the rows member[first[u]] to member[first[u + 1] - 1], in order. */
-typedef struct {
-  int count, largest;
-  int *first, *member;
-} ls_units;
-
-/* From each row's cluster, counted from 0 with none empty. Where `cluster` is
-   NULL, each row is a unit. */
-ls_units ls_new_units(const int *cluster, int n);
-
-static inline ls_index ls_unit_rows(ls_units units, int u) {
-  return (ls_index){units.member + units.first[u], units.first[u + 1] - units.first[u]};
-}
-
 /* The Jacobian of these rows: all their first outputs, then their second, and so on. */
 void ls_read_unit(ls_predictor *predictor, ls_index rows, ls_index active, ls_matrix out);
 
-/* Improves on `inner` for the units of highest leverage. It needs ls_active_curvature(),
-   and a loss that sums over rows. */
-ls_leave_out *ls_leave_out_with_refits(ls_leave_out *inner, ls_units units);
-
 /* Any number of outputs. Clusters need a curvature that has a `root`. */
-ls_leave_out *ls_leave_out_blocks(const ls_problem *problem, ls_units units);
+ls_leave_out *ls_leave_out_blocks(const ls_problem *problem);
 
 /* The steps themselves, for a loss that brings its own rows. */
 typedef struct ls_stepper ls_stepper;
-ls_stepper *ls_new_stepper(const ls_problem *problem, ls_units units);
+ls_stepper *ls_new_stepper(const ls_problem *problem);
 
-/* Each takes eta, l1 and l2 from the point, and fills in all of `out` but its
-   loss. The first is for units of one row, given their leverages. The second is
-   given rows J and a root of H, or no root if they are whitened already. */
+/* Each takes eta, l1 and l2 from the point, and fills in `out`. The first is for units of one row,
+   given their leverages. The second is given rows J and a root of H, or no root if they are
+   whitened already. */
 void ls_step_rows(ls_stepper *self, const ls_point *point, const double *h, ls_leave_out *out);
 void ls_step_clusters(ls_stepper *self, const ls_point *point, ls_predictor *rows, ls_index active,
                       ls_root *root, ls_leave_out *out);
 
 /* The problem's loss must be Cox's, and its curvature must have a `root`.
    Clusters need a dense design. */
-ls_leave_out *ls_leave_out_cox(const ls_problem *problem, ls_units units);
+ls_leave_out *ls_leave_out_cox(const ls_problem *problem);
 
 #endif

@@ -6,6 +6,7 @@
    mean of those it is compared with. So the usual step applies. Rows of a cluster
    step together, as if they were not compared with each other. */
 #include "assess/leave_out_blocks.h"
+#include "assess/leave_out_lasso.h"
 #include "model/loss_cox.h"
 
 /* A loss below this share of its value at eta = 0 has no curvature left to trust. */
@@ -107,9 +108,25 @@ static bool is_compared(const ls_cox *cox, const double *diagonal, int i) {
   return diagonal[i] > 10.0 * LS_CANCELLED * cox->at.l2[i];
 }
 
+/* The rows (A X)_i / A_ii on these columns. */
+static ls_predictor *compared_design(const ls_cox *cox, ls_predictor *predictor, ls_index columns,
+                                     const double *per_row) {
+  const ls_matrix x = ls_new_matrix(predictor->n, columns.count);
+  double *means = ls_doubles((size_t)cox->sets.stays.failing.count);
+  double *column = ls_doubles((size_t)x.rows);
+  predictor->rows(predictor, ls_block(0, x.rows, x.rows), 0, columns, NULL, x);
+  for (int j = 0; j < x.cols; j++) {
+    ls_cox_times(cox, ls_column(x, j), means, column);
+    ls_multiply(column, per_row, x.rows, ls_column(x, j));
+  }
+  return ls_linear_predictor(x);
+}
+
 /* Given what compare_rows() left. Only clusters need z. */
-static void step_rows(cox_leave_out *self, const ls_cox *cox, const ls_point *point, ls_matrix z,
-                      double *h) {
+static void step_rows(cox_leave_out *self, ls_curvature *curvature, const ls_point *point,
+                      ls_matrix z, double *h) {
+  const ls_problem *problem = curvature->problem;
+  const ls_cox *cox = problem->loss->cox;
   const size_t n = (size_t)z.rows;
   ls_point as_glm = *point;
   ls_leave_out stepped = {.eta = self->base.eta, .hat = ls_doubles(n)};
@@ -126,6 +143,12 @@ static void step_rows(cox_leave_out *self, const ls_cox *cox, const ls_point *po
     for (size_t i = 0; i < n; i++) h[i] = h[i] * per_row[i] * per_row[i];
     ls_step_rows(self->stepper, &as_glm, h, &stepped);
   }
+  const ls_lasso_scope scope = ls_find_lasso_scope(curvature, point, stepped.hat);
+  if (scope.units.count > 0) {
+    ls_predictor *rows = compared_design(cox, problem->predictor, scope.candidates, per_row);
+    ls_follow_supports(curvature, point, scope, (ls_lasso_rows){rows, ls_all(rows->m), as_glm.l2},
+                       stepped.eta);
+  }
   for (size_t i = 0; i < n; i++)
     stepped.eta[i] = point->eta[i] + self->others[i] * (stepped.eta[i] - point->eta[i]);
 }
@@ -137,21 +160,21 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
   loss->evaluate(loss, point->eta, (ls_derivatives){.l2 = base->hat});
   const whitened design = whiten(curvature);
   double *h = ls_zeros((size_t)loss->n);
-  compare_rows((const ls_cox *)loss, self->units, &design, h, base);
-  step_rows(self, (const ls_cox *)loss, point, design.z, h);
+  compare_rows(loss->cox, self->units, &design, h, base);
+  step_rows(self, curvature, point, design.z, h);
   if (point->loss < INTERPOLATED * self->null_loss) ls_fill(base->eta, NAN, (size_t)loss->n);
-  base->loss = loss->evaluate(loss, base->eta, (ls_derivatives){0});
   ls_scratch_release(mark);
 }
 
-ls_leave_out *ls_leave_out_cox(const ls_problem *problem, ls_units units) {
+ls_leave_out *ls_leave_out_cox(const ls_problem *problem) {
+  const ls_units units = problem->units;
   const ls_loss *loss = problem->loss;
-  const ls_cox *cox = (const ls_cox *)loss;
+  const ls_cox *cox = loss->cox;
   const size_t n = (size_t)loss->n;
   cox_leave_out *self = LS_NEW(cox_leave_out);
   *self = (cox_leave_out){.base = ls_new_leave_out(problem, assess),
                           .units = units,
-                          .stepper = ls_new_stepper(problem, units),
+                          .stepper = ls_new_stepper(problem),
                           .others = ls_doubles(n)};
   self->null_loss = loss->evaluate(loss, ls_zeros(n), (ls_derivatives){.l2 = self->base.hat});
   ls_cox_diagonal(cox, self->others);

@@ -17,7 +17,7 @@ static void read_row(const workspace *work, const ls_problem *problem, int i) {
   const ls_index active = work->active;
   const ls_matrix gradients = ls_opaque_derivatives(problem->predictor, 1);
   const ls_matrix hessians = ls_opaque_derivatives(problem->predictor, 2);
-  const double w = problem->loss->w[i];
+  const double w = problem->units.share[i] * problem->loss->w[i];
   for (int k = 0; k < active.count; k++) {
     const ls_matrix slice = ls_columns(hessians, active.at[k] * gradients.cols, gradients.cols);
     work->gradient[k] = w * ls_column(gradients, active.at[k])[i];
@@ -58,8 +58,8 @@ static void assess(ls_leave_out *self, ls_curvature *curvature, const ls_point *
   for (int i = 0; i < n; i++) {
     ls_allow_interrupt();
     read_row(&work, problem, i);
-    self->hat[i] = pose_step(&work);
-    pulls[i] = ls_dot(work.gradient, work.step, count);
+    self->hat[i] = pose_step(&work) / problem->units.share[i];
+    pulls[i] = ls_dot(work.gradient, work.step, count) / problem->units.share[i];
     ls_copy(point->theta, ls_column(thetas, i), (size_t)thetas.rows);
     stepped[i] = take_step(&work, ls_column(thetas, i));
     if (!stepped[i]) ls_copy(point->theta, ls_column(thetas, i), (size_t)thetas.rows);
@@ -71,7 +71,6 @@ static void assess(ls_leave_out *self, ls_curvature *curvature, const ls_point *
   for (int i = 0; i < n; i++) {
     if (!stepped[i] && pulls[i] > FITTED * self->trace / n) self->eta[i] = NAN;
   }
-  self->loss = problem->loss->evaluate(problem->loss, self->eta, (ls_derivatives){0});
   ls_scratch_release(mark);
 }
 

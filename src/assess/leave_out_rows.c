@@ -19,15 +19,16 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
   bool *stranded = ((by_rows *)base)->stranded;
   const ls_loss *loss = curvature->problem->loss;
   const bool find_stranded = ls_is_fully_penalized(curvature->problem, point);
+  const double *share = curvature->problem->units.share;
   double *h = base->hat;
   const double *known_slack = curvature->leverages(curvature, point, h);
   const double floor = known_slack ? 0.0 : ls_least_slack(curvature);
   double trace = 0.0;
   double edf = 0.0;
   for (int i = 0; i < loss->n; i++) {
-    const double pull = point->l1[i] * h[i];
+    const double pull = share[i] * point->l1[i] * h[i];
     const double hat = point->l2[i] * h[i];
-    const double slack = known_slack ? known_slack[i] : 1.0 - hat;
+    const double slack = 1.0 - share[i] + share[i] * (known_slack ? known_slack[i] : 1.0 - hat);
     if (find_stranded) stranded[i] = ls_is_stranded(slack, floor);
     base->eta[i] = stranded[i] ? point->eta[i] : slack > floor ? point->eta[i] + pull / slack : NAN;
     base->hat[i] = hat;
@@ -36,7 +37,6 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
   }
   base->trace = trace;
   base->edf = edf;
-  base->loss = loss->evaluate(loss, base->eta, (ls_derivatives){0});
 }
 
 ls_leave_out *ls_leave_out_rows(const ls_problem *problem) {

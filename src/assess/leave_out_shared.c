@@ -55,11 +55,13 @@ static void assess(ls_leave_out *self, ls_curvature *curvature, const ls_point *
     const void *mark = ls_scratch_mark();
     const forms at = find_forms(curvature, point, rows);
     for (int k = 0, i = first; k < rows.count; k++, i++) {
-      const double others = total - loss->w[i];
-      const double pull = point->l1[i] * at.h[k];
+      const double share = curvature->problem->units.share[i];
+      const double others = total - share * loss->w[i];
+      const double pull = share * point->l1[i] * at.h[k];
+      at.pull[k] *= share;
       const double hat = point->l2[i] * at.h[k];
-      const double own = at.curvature * at.h[k] * loss->w[i] / others;
-      const double slack = fmax(1.0 - hat - own, LEAST_SLACK * (1.0 - hat));
+      const double own = at.curvature * at.h[k] * share * loss->w[i] / others;
+      const double slack = fmax(1.0 - share * hat - own, LEAST_SLACK * (1.0 - share * hat));
       self->eta[i] =
           slack > 0.0 ? point->eta[i] + (pull + at.pull[k] * total / others) / slack : NAN;
       self->hat[i] = copies * hat;
@@ -68,7 +70,6 @@ static void assess(ls_leave_out *self, ls_curvature *curvature, const ls_point *
     }
     ls_scratch_release(mark);
   }
-  self->loss = loss->evaluate(loss, self->eta, (ls_derivatives){0});
 }
 
 ls_leave_out *ls_leave_out_shared_rows(const ls_problem *problem) {

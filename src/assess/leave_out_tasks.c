@@ -3,7 +3,7 @@
 #include "solve/curvature_tasks.h"
 
 /* How far eta moves, for each unit of l1, when a row is left out. */
-static double reach(double h, double weight) {
+static double eta_rate(double h, double weight) {
   const double slack = 1.0 - weight * h;
   return slack > LS_CANCELLED ? h / slack : NAN;
 }
@@ -22,7 +22,7 @@ static void assess(ls_leave_out *out, ls_curvature *curvature, const ls_point *p
   out->trace = mean * ls_dot(point->l1, point->l1, loss->n);
   for (int i = 0; i < loss->n; i++) {
     out->hat[i] *= loss->w[i];
-    out->eta[i] = point->eta[i] + point->l1[i] * reach(mean, loss->w[i]);
+    out->eta[i] = point->eta[i] + point->l1[i] * eta_rate(mean, loss->w[i]);
   }
   ls_gemm(1.0, ls_view(point->l1, n, axes.rows), LS_PLAIN, axes, LS_PLAIN, 0.0, pulls);
   for (int c = 0; c < pulls.cols; c++) {
@@ -30,12 +30,11 @@ static void assess(ls_leave_out *out, ls_curvature *curvature, const ls_point *p
     double *pull = ls_column(pulls, c);
     for (int i = 0; i < n; i++) {
       out->trace += pull[i] * pull[i] * h[i];
-      pull[i] *= reach(mean + h[i], loss->w[i]) - reach(mean, loss->w[i]);
+      pull[i] *= eta_rate(mean + h[i], loss->w[i]) - eta_rate(mean, loss->w[i]);
     }
   }
   ls_gemm(1.0, pulls, LS_PLAIN, axes, LS_TRANSPOSED, 1.0, ls_view(out->eta, n, axes.rows));
   out->edf = ls_sum(out->hat, (size_t)loss->n);
-  out->loss = loss->evaluate(loss, out->eta, (ls_derivatives){0});
   ls_scratch_release(mark);
 }
 

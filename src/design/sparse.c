@@ -20,7 +20,7 @@ static double weight_of_zeros(ls_lines x, int j, const double *w, double total, 
 }
 
 /* A column has the moments of its stored entries and one heavy zero. */
-void ls_sparse_moments(ls_lines x, const double *w, double *mean, double *spread) {
+void ls_summarize_sparse(ls_lines x, const double *w, ls_column_summary *out) {
   const double total = ls_sum(w, (size_t)x.length);
   double *values = ls_doubles((size_t)x.length);
   double *weights = ls_doubles((size_t)x.length);
@@ -32,7 +32,7 @@ void ls_sparse_moments(ls_lines x, const double *w, double *mean, double *spread
       weights[count] = weight_of_zeros(x, j, w, total, ls_sum(weights, (size_t)count));
       values[count++] = 0.0;
     }
-    ls_column_moments(ls_view(values, count, 1), weights, mean + j, spread + j);
+    ls_summarize_columns(ls_view(values, count, 1), weights, out + j);
   }
 }
 

@@ -6,7 +6,7 @@
 #ifndef LS_DESIGN_SPARSE_H
 #define LS_DESIGN_SPARSE_H
 
-#include "linalg/linalg.h"
+#include "design/dense.h"
 
 /* Compressed lines, which are columns or rows: line j has the entries first[j] to
    first[j + 1] - 1, in increasing order of `place`. */
@@ -23,8 +23,8 @@ typedef struct ls_sparse {
   ls_index all; /* the columns */
 } ls_sparse;
 
-/* As ls_column_moments() and ls_standardize(), for compressed columns. */
-void ls_sparse_moments(ls_lines x, const double *w, double *mean, double *spread);
+/* As ls_summarize_columns() and ls_standardize(), for compressed columns. */
+void ls_summarize_sparse(ls_lines x, const double *w, ls_column_summary *out);
 ls_sparse *ls_sparse_standardize(ls_lines x, ls_index chosen, const double *center,
                                  const double *scale, bool intercept);
 
@@ -43,7 +43,7 @@ void ls_sparse_kernel(const ls_sparse *self, const double *weights, ls_matrix ou
 void ls_sparse_row_ratios(const ls_sparse *self, ls_index active, const double *diagonal,
                           const double *weights, double *out);
 
-/* J v and J' u for LS_LANES vectors at little more than the price of one. Only the
+/* J v and J' u for LS_LANES vectors at little more than the work of one. Only the
    active coordinates are read or written. */
 void ls_sparse_push_lanes(const ls_sparse *self, ls_index active, const double *v, double *out);
 void ls_sparse_pull_lanes(const ls_sparse *self, ls_index active, const double *u, double *out);

@@ -51,6 +51,16 @@ void ls_axpy(double alpha, const double *x, double *y, int count) {
   F77_CALL(daxpy)(&count, &alpha, x, &ONE, y, &ONE);
 }
 
+void ls_swap(double *x, double *y, int count) { F77_CALL(dswap)(&count, x, &ONE, y, &ONE); }
+
+void ls_eliminate_below(ls_matrix two_rows) {
+  double top = two_rows.at[0], below = two_rows.at[1], cosine = 1.0, sine = 0.0;
+  F77_CALL(drotg)(&top, &below, &cosine, &sine);
+  F77_CALL(drot)
+  (&two_rows.cols, two_rows.at, &two_rows.stride, two_rows.at + 1, &two_rows.stride, &cosine,
+   &sine);
+}
+
 void ls_gemv(double alpha, ls_matrix a, ls_side side, const double *x, double beta, double *y) {
   /* dgemv leaves y alone when the sum is empty. */
   if (inner_size(a, side) == 0 && beta == 0.0) {
@@ -165,74 +175,19 @@ void ls_triangular_invert(ls_matrix u) {
   ls_triangular_invert(quarter(u, 1, 1));
 }
 
-/* A tridiagonal matrix, and the scales of the reflections that lead to it. */
-typedef struct {
-  double *diagonal, *above, *scales;
-} tridiagonal;
-
-enum { PANEL = 32, BLOCKING = 65 * 64 }; /* LAPACK's own block size, and room for its factors */
-
-/* As dsytrd, but a panel at a time while what is left is long. */
-static void reduce(ls_matrix a, tridiagonal out) {
-  const ls_matrix work = ls_new_matrix(a.rows, PANEL);
-  const int panel = PANEL, room = a.rows * PANEL;
-  const double minus = -1.0;
-  int left = a.rows, info = 0;
-  while (is_long(4.0 * cube(left))) {
-    F77_CALL(dlatrd)
-    ("U", &left, &panel, a.at, &a.stride, out.above, out.scales, work.at, &work.stride FCONE);
-    left -= PANEL;
-    F77_CALL(dsyr2k)
-    ("U", "N", &left, &panel, &minus, ls_column(a, left), &a.stride, work.at, &work.stride, &UNIT,
-     a.at, &a.stride FCONE FCONE);
-    for (int j = left; j < left + PANEL; j++) out.diagonal[j] = ls_column(a, j)[j];
-  }
-  F77_CALL(dsytrd)
-  ("U", &left, a.at, &a.stride, out.diagonal, out.above, out.scales, work.at, &room, &info FCONE);
-}
-
-/* Undoes the reflections, which `reduce` left in a, on each of the vectors. */
-static void reflect_back(ls_matrix a, const double *scales, ls_matrix vectors, double *work) {
-  const int room = 2 * PANEL * vectors.cols + BLOCKING;
-  int info = 0;
-  /* They nest, so each run of them is a problem of its own on the leading rows. */
-  const double each = 4.0 * a.rows * vectors.cols;
-  const int run = PANEL * (int)fmin(fmax(LONGEST_CALL / each / PANEL, 2.0), a.rows);
-  for (int first = 0; first < a.rows - 1; first += run) {
-    const int count = ls_block(first, run, a.rows - 1).count, rows = first + count;
-    F77_CALL(dormql)
-    ("L", "N", &rows, &vectors.cols, &count, ls_column(a, first + 1), &a.stride, scales + first,
-     vectors.at, &vectors.stride, work, &room, &info FCONE FCONE);
-  }
-}
-
-/* Divides a by a power of two near its largest entry, against overflow, and returns that. */
-static double scale_to_one(ls_matrix a) {
-  const double largest = F77_CALL(dlansy)("M", "U", &a.rows, a.at, &a.stride, NULL FCONE FCONE);
-  const double unit = isnormal(largest) ? ldexp(1.0, ilogb(largest)) : 1.0;
-  for (int j = 0; j < a.cols; j++) ls_scale(ls_column(a, j), 1.0 / unit, j + 1);
-  return unit;
-}
-
-/* The steps of dsyevd. The middle one, dstedc, cannot be divided. */
+/* The one long job that cannot be divided. */
 bool ls_eigen(ls_matrix a, double *values) {
   const int n = a.rows;
   if (n == 0) return true;
+  ls_allow_interrupt();
   const void *mark = ls_scratch_mark();
-  const int doubles = n * (n + 2 * PANEL) + BLOCKING, ints = 5 * n + 3;
-  const tridiagonal reduced = {values, ls_doubles((size_t)n), ls_doubles((size_t)n)};
-  const ls_matrix vectors = ls_new_matrix(n, n);
+  /* dsyevd's least workspace, and room for its blocked steps. */
+  const int doubles = 2 * n * n + 70 * n + 65 * 64, ints = 5 * n + 3;
   double *work = ls_doubles((size_t)doubles);
   int *int_work = ls_alloc((size_t)ints, sizeof(int));
   int info = 0;
-  const double unit = scale_to_one(a);
-  reduce(a, reduced);
-  ls_allow_interrupt();
-  F77_CALL(dstedc)
-  ("I", &n, values, reduced.above, vectors.at, &n, work, &doubles, int_work, &ints, &info FCONE);
-  reflect_back(a, reduced.scales, vectors, work);
-  ls_copy_matrix(vectors, a);
-  ls_scale(values, unit, n);
+  F77_CALL(dsyevd)
+  ("V", "U", &n, a.at, &a.stride, values, work, &doubles, int_work, &ints, &info FCONE FCONE);
   if (info != 0) {
     ls_fill(values, NAN, (size_t)n);
     ls_fill_matrix(a, NAN);

@@ -86,18 +86,8 @@ static void dismiss(active_set *self, int at) {
     self->side[c] = self->side[c + 1];
     ls_copy(ls_column(self->factor, c + 1), ls_column(self->factor, c), (size_t)c + 2);
   }
-  for (int r = at; r < self->count; r++) {
-    const double *corner = ls_column(self->factor, r) + r;
-    const double length = hypot(corner[0], corner[1]);
-    const double cosine = corner[0] / length;
-    const double sine = corner[1] / length;
-    for (int c = r; c < self->count; c++) {
-      double *pair = ls_column(self->factor, c) + r;
-      const double upper = cosine * pair[0] + sine * pair[1];
-      pair[1] = cosine * pair[1] - sine * pair[0];
-      pair[0] = upper;
-    }
-  }
+  for (int r = at; r < self->count; r++)
+    ls_eliminate_below(ls_rows(ls_columns(self->factor, r, self->count - r), (ls_span){r, 2}));
 }
 
 /* Moves towards the minimum with the members' signs fixed. Returns the position

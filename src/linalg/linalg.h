@@ -63,9 +63,6 @@ bool ls_same_index(ls_index a, ls_index b);
 /* packed = from[chosen], and to[chosen] = packed */
 void ls_gather(const double *from, ls_index chosen, double *packed);
 void ls_scatter(const double *packed, ls_index chosen, double *to);
-/* Puts `at` among the `most` positions with the largest `sizes`, which `best` holds in falling
-   order of size. It needs room for one more. */
-void ls_keep_largest(ls_index *best, int most, const double *sizes, int at);
 /* out += a[chosen, chosen], in the upper triangle */
 void ls_add_chosen(ls_matrix a, ls_index chosen, ls_matrix out);
 
@@ -101,6 +98,9 @@ void ls_row_dots(ls_matrix a, ls_matrix b, double *restrict out);
 
 double ls_dot(const double *x, const double *y, int count);
 void ls_scale(double *x, double by, int count);
+void ls_swap(double *x, double *y, int count);
+/* The Givens rotation of two rows that makes the second start with 0. */
+void ls_eliminate_below(ls_matrix two_rows);
 /* y += alpha * x */
 void ls_axpy(double alpha, const double *x, double *y, int count);
 /* y = alpha * op(a) x + beta * y */

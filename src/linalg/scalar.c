@@ -8,4 +8,4 @@ void ls_normal_tails(double x, double *lower, double *upper) {
 
 double ls_log_gamma(double x) { return Rf_lgammafn(x); }
 
-double ls_digamma(double x) { return Rf_digamma(x); }
+double ls_polygamma(double x, int order) { return Rf_psigamma(x, order); }

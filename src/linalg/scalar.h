@@ -8,7 +8,8 @@
 
 void ls_normal_tails(double x, double *lower, double *upper);
 double ls_log_gamma(double x);
-double ls_digamma(double x);
+/* The digamma function, or its derivative of this order. */
+double ls_polygamma(double x, int order);
 
 /* A probability p, with 1 - p free of cancellation. */
 typedef struct {

@@ -16,7 +16,6 @@ double ls_small_cholesky(ls_matrix a) {
   double smallest = INFINITY;
   for (int j = 0; j < a.cols; j++) {
     if (j % 64 == 63) ls_allow_interrupt();
-    if (j % 128 == 127) ls_allow_interrupt();
     double *column = ls_column(a, j);
     const double pivot = column[j] - dot(column, column, j);
     if (pivot < smallest || isnan(pivot)) smallest = pivot;

@@ -23,15 +23,19 @@ struct ls_loss {
      the eta for which `evaluate` last gave l2. NULL for a sum over rows. */
   void (*add_coupling)(const ls_loss *self, ls_predictor *predictor, ls_index active,
                        ls_matrix out);
-  /* -log of the marginal likelihood's data part, at the best dispersion, given
-     the objective and the number of unpenalized coefficients. */
-  double (*evidence)(const ls_loss *self, double objective, int free);
-  /* A summed loss so low that the sample cannot justify seeking a lower one. */
-  double perfect;
+  /* What the loss declares. */
+  enum { LS_FIXED, LS_NORMAL, LS_GAMMA } dispersion; /* in its likelihood */
   double known_dispersion; /* if it is fixed */
+  bool quadratic;                                    /* half a weighted square */
+  bool convex;                                       /* no row's loss ever curves downwards */
+  bool is_deviance;                                  /* 0 at a perfect fit */
+  /* The total weight of the trials, counts or failures; 0 if the response is a measurement. */
+  double events;
+  bool categorical;         /* each row is one outcome, so none can be over-dispersed */
+  const struct ls_cox *cox; /* set for the partial likelihood */
 };
 
-/* Each constructor takes n, y, w, `evidence` and `perfect` in `base`. */
+/* Each constructor takes n, y, w and the declarations in `base`, and adds what it knows. */
 ls_loss *ls_squared_loss(ls_loss base);
 ls_loss *ls_logistic_loss(ls_loss base);
 ls_loss *ls_poisson_loss(ls_loss base);
@@ -44,10 +48,16 @@ ls_loss *ls_huber_loss(ls_loss base, double corner, double bandwidth);
    output has an l3. */
 ls_loss *ls_multinomial_loss(ls_loss base, int classes, int outputs);
 
-/* Choices for `evidence`. */
-double ls_evidence_fixed(const ls_loss *self, double objective, int free);
-double ls_evidence_normal(const ls_loss *self, double objective, int free);
-double ls_evidence_gamma(const ls_loss *self, double objective, int free);
+/* Each takes the objective and the number of unpenalized coefficients. The dispersion maximizes
+   the marginal likelihood or, if `unbiased`, solves the adjusted score of Kosmidis, Kenne Pagui
+   and Sartori (2020). The evidence is -log of that likelihood, but for its determinants. */
+double ls_best_dispersion(const ls_loss *self, double objective, int free, bool unbiased);
+double ls_evidence(const ls_loss *self, double objective, int free);
+
+/* For a categorical loss, which can fall for ever, an average row's weight. Otherwise 0. */
+static inline double ls_unit_weight(const ls_loss *self) {
+  return self->categorical ? self->events / self->n : 0.0;
+}
 
 /* One row of a scalar loss, before its weight. */
 typedef struct {

@@ -157,11 +157,14 @@ ls_loss *ls_cox_loss(ls_loss base, ls_stays stays) {
                    .per_event = ls_doubles(events)};
   self->base.evaluate = evaluate;
   self->base.add_coupling = add_coupling;
+  self->base.cox = self;
   for (size_t e = 0; e < events; e++) self->weight[e] = base.w[stays.failing.at[e]];
   for (int t = 0; t < stays.times; t++) {
     double *tied = self->weight + self->sets.first_event[t];
     const size_t count = (size_t)ls_tied_events(&self->sets, t).count;
     ls_fill(tied, ls_sum(tied, count) / (double)count, count);
   }
+  self->base.events = ls_sum(self->weight, events);
+  self->base.categorical = true;
   return &self->base;
 }

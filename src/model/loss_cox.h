@@ -19,7 +19,7 @@ typedef struct {
   double *l2;
 } ls_risks;
 
-typedef struct {
+typedef struct ls_cox {
   ls_loss base;
   ls_risk_sets sets;
   double *weight; /* per event, the mean of those tied with it */

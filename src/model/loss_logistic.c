@@ -58,6 +58,7 @@ ls_loss *ls_logistic_loss(ls_loss base) {
   logistic *self = LS_NEW(logistic);
   self->base = base;
   self->base.evaluate = evaluate;
+  self->base.convex = true;
   self->odds = ls_doubles((size_t)base.n);
   self->saturated = ls_doubles((size_t)base.n);
   for (int i = 0; i < base.n; i++)

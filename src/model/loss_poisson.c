@@ -20,6 +20,7 @@ ls_loss *ls_poisson_loss(ls_loss base) {
   poisson *self = LS_NEW(poisson);
   self->base = base;
   self->base.evaluate = evaluate;
+  self->base.convex = true;
   self->log_y = ls_doubles((size_t)base.n);
   for (int i = 0; i < base.n; i++) self->log_y[i] = base.y[i] > 0.0 ? log(base.y[i]) : 0.0;
   return &self->base;

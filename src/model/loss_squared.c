@@ -14,5 +14,6 @@ ls_loss *ls_squared_loss(ls_loss base) {
   ls_loss *self = LS_NEW(ls_loss);
   *self = base;
   self->evaluate = evaluate;
+  self->quadratic = self->convex = true;
   return self;
 }

@@ -26,6 +26,13 @@ double ls_loss_size(const ls_problem *problem, const ls_point *point) {
   return fabs(point->loss) + 1e-16 * (double)size * ls_max_abs(point->l2, size) * eta * eta;
 }
 
+bool ls_fits_exactly(const ls_problem *problem, const ls_point *point) {
+  const size_t size = ls_eta_size(problem);
+  return ls_max_abs(point->l1, size) <=
+         1e-13 * ls_max_abs(point->eta, size) *
+             ls_max_abs(point->l2, size * (size_t)problem->predictor->outputs);
+}
+
 double ls_summed_curvature(const ls_problem *problem, const ls_point *point) {
   const ls_predictor *predictor = problem->predictor;
   double sum = 0.0;

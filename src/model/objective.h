@@ -5,6 +5,7 @@
 
 #include "model/loss.h"
 #include "model/penalty.h"
+#include "model/units.h"
 
 typedef struct {
   ls_predictor *predictor;
@@ -12,7 +13,10 @@ typedef struct {
   ls_penalties penalties;
   const double *offset; /* shaped like eta, or NULL */
   const double *start;  /* a theta at which the loss is finite */
-  double tolerance;     /* on the Newton decrement, over the loss of a row */
+  ls_units units;
+  double observations; /* the rows, less any copies, and with all that they count */
+  bool is_fitted_once; /* so nothing is worth preparing for other strengths */
+  double tolerance;    /* on the Newton decrement, over the loss of a row */
   int max_steps;
 } ls_problem;
 
@@ -35,6 +39,9 @@ double ls_objective_value(const ls_problem *problem, ls_point *point);
 
 /* The size of the loss at the point, kept above what rounding in eta alone would give. */
 double ls_loss_size(const ls_problem *problem, const ls_point *point);
+
+/* Whether the rows' slopes are all rounding, as with a constant response. */
+bool ls_fits_exactly(const ls_problem *problem, const ls_point *point);
 
 /* l2 summed over the rows, for an average output: the scale of a network's strengths. */
 double ls_summed_curvature(const ls_problem *problem, const ls_point *point);

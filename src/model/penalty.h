@@ -18,6 +18,7 @@ struct ls_penalty {
   const double *diagonal, *target;
   /* Set if r is a mean over the problem's own rows: see model/penalty_rows.h. */
   const struct ls_row_terms *rows;
+  bool quadratic; /* r2 is constant, and r has no corners */
   bool not_convex;
   /* The weights of |theta_j| in r, which Inf pins too. NULL for a smooth penalty. */
   const double *kink;

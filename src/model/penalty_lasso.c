@@ -22,5 +22,6 @@ ls_penalty *ls_lasso_penalty(int m, const double *kink, const double *diagonal) 
   self->value = value;
   self->add_gradient = add_gradient;
   self->kink = kink;
+  self->quadratic = false;
   return self;
 }

@@ -27,8 +27,11 @@ static void add_hessian(ls_penalty *base, const double *theta, double strength, 
 
 ls_penalty *ls_quadratic_penalty(ls_matrix root) {
   quadratic *self = LS_NEW(quadratic);
-  self->base = (ls_penalty){
-      .m = root.cols, .value = value, .add_gradient = add_gradient, .add_hessian = add_hessian};
+  self->base = (ls_penalty){.m = root.cols,
+                            .value = value,
+                            .add_gradient = add_gradient,
+                            .add_hessian = add_hessian,
+                            .quadratic = true};
   self->root = root;
   self->hessian = ls_zero_matrix(root.cols, root.cols);
   self->image = ls_doubles((size_t)root.rows);

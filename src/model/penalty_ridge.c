@@ -20,6 +20,7 @@ ls_penalty *ls_ridge_penalty(int m, const double *diagonal, const double *target
                        .value = value,
                        .add_gradient = add_gradient,
                        .diagonal = diagonal,
+                       .quadratic = true,
                        .target = target ? target : ls_zeros((size_t)m)};
   return self;
 }

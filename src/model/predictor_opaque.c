@@ -82,7 +82,8 @@ ls_predictor *ls_opaque_predictor(int n, int m, ls_opaque_source source) {
                               .squares = squares,
                               .add_gram = ls_gram_by_rows,
                               .leverages = ls_leverages_by_rows,
-                              .add_curvature = add_curvature};
+                              .add_curvature = add_curvature,
+                              .is_loss = source.loss_weights != NULL};
   self->source = source;
   self->theta = ls_zeros((size_t)m);
   self->derivatives[0] = ls_new_matrix(n, m);

@@ -108,7 +108,8 @@ ls_predictor *ls_tasks_predictor(ls_tasks layout) {
                      .rows = rows,
                      .squares = squares,
                      .add_gram = ls_gram_by_rows,
-                     .leverages = ls_leverages_by_rows};
+                     .leverages = ls_leverages_by_rows,
+                     .tasks = self};
   self->task = ls_all(n).at;
   self->place = ls_all(n).at;
   self->slopes = ls_new_matrix(self->x.cols, self->count);

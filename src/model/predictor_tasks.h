@@ -9,7 +9,7 @@
 
 #include "model/predictor.h"
 
-typedef struct {
+typedef struct ls_tasks {
   ls_predictor base;
   int count;
   bool intercept;
@@ -26,6 +26,25 @@ typedef struct {
 } ls_tasks;
 
 ls_predictor *ls_tasks_predictor(ls_tasks layout);
+
+/* The tasks' covariance at unit strength. A value of 0 forbids a direction, and Inf leaves it
+   unpenalized. */
+typedef struct {
+  ls_matrix vectors;
+  double *values;
+} ls_task_shape;
+
+/* The tasks' own slopes carry a shape's least eigenvalue, and an axis is needed only where it
+   has more. `diagonal` is the ridge that gives theta that covariance. */
+typedef struct {
+  bool own;
+  ls_matrix axes;
+  double *diagonal;
+  int m;
+} ls_task_layout;
+
+/* For d features. Tasks on the same rows keep every axis, and have no slopes of their own. */
+ls_task_layout ls_lay_out_tasks(ls_task_shape shape, int d, bool intercept, bool same_rows);
 
 /* Task k's rows of a matrix shaped like x. */
 static inline ls_matrix ls_task_rows(const ls_tasks *self, ls_matrix x, int k) {

@@ -18,6 +18,8 @@ SEXP ls_entry_loss(SEXP spec, SEXP job);
 SEXP ls_entry_cox(SEXP spec, SEXP job);
 SEXP ls_entry_columns(SEXP x, SEXP w);
 SEXP ls_entry_ranges(SEXP x, SEXP unused);
-SEXP ls_entry_rare_columns(SEXP x, SEXP most);
+SEXP ls_entry_choose(SEXP rule, SEXP trials);
+SEXP ls_entry_dispersion(SEXP spec, SEXP job);
+SEXP ls_entry_uniforms(SEXP first, SEXP count);
 
 #endif

@@ -16,7 +16,7 @@ static SEXP log_hazards(const ls_cox *cox) {
 SEXP ls_entry_cox(SEXP spec, SEXP job) {
   const ls_loss *loss = ls_read_loss(spec);
   const size_t n = (size_t)loss->n;
-  if (loss->add_coupling == NULL) Rf_error("internal error: bad Cox model");
+  if (loss->cox == NULL) Rf_error("internal error: bad Cox model");
   loss->evaluate(loss, ls_field_doubles(job, "eta", n), (ls_derivatives){.l2 = ls_doubles(n)});
-  return log_hazards((const ls_cox *)loss);
+  return log_hazards(loss->cox);
 }

@@ -1,25 +1,31 @@
 /* Single passes over the data. */
 #include "design/dense.h"
 #include "design/range.h"
+#include "linalg/random.h"
 #include "r/entry.h"
 #include "r/parts.h"
 
 SEXP ls_entry_columns(SEXP x, SEXP w) {
-  static const char *names[] = {"mean", "spread", ""};
+  static const char *names[] = {"mean", "spread", "share", "size", "scatter", ""};
   const bool sparse = Rf_isS4(x);
   const int n = sparse ? ls_as_lines(x).length : ls_as_matrix(x).rows;
-  const size_t p = (size_t)(sparse ? ls_as_lines(x).lines : ls_as_matrix(x).cols);
+  const int p = sparse ? ls_as_lines(x).lines : ls_as_matrix(x).cols;
   if (TYPEOF(w) != REALSXP || Rf_length(w) != n || n == 0) Rf_error("internal error: bad weights");
-  double *mean = ls_doubles(p);
-  double *spread = ls_doubles(p);
+  ls_column_summary *summaries = ls_alloc((size_t)p, sizeof(ls_column_summary));
   if (sparse) {
-    ls_sparse_moments(ls_as_lines(x), REAL_RO(w), mean, spread);
+    ls_summarize_sparse(ls_as_lines(x), REAL_RO(w), summaries);
   } else {
-    ls_column_moments(ls_as_matrix(x), REAL_RO(w), mean, spread);
+    ls_summarize_columns(ls_as_matrix(x), REAL_RO(w), summaries);
+  }
+  const ls_matrix fields = ls_new_matrix(p, 5);
+  for (int j = 0; j < p; j++) {
+    const ls_column_summary at = summaries[j];
+    const double values[] = {at.mean, at.spread, at.share, at.size, at.scatter};
+    for (int field = 0; field < fields.cols; field++) ls_column(fields, field)[j] = values[field];
   }
   SEXP out = PROTECT(ls_new_list(names));
-  ls_set(out, "mean", ls_r_doubles(mean, p));
-  ls_set(out, "spread", ls_r_doubles(spread, p));
+  for (int field = 0; field < fields.cols; field++)
+    ls_set(out, names[field], ls_r_doubles(ls_column(fields, field), (size_t)p));
   UNPROTECT(1);
   return out;
 }
@@ -53,13 +59,18 @@ SEXP ls_entry_ranges(SEXP x, SEXP unused) {
   return out;
 }
 
-SEXP ls_entry_rare_columns(SEXP x, SEXP most) {
-  const ls_matrix design = ls_as_matrix(x);
-  const int limit = Rf_asInteger(most);
-  SEXP out = Rf_allocVector(LGLSXP, design.cols);
-  int *is_rare = LOGICAL(out);
-  for (int j = 0; j < design.cols; j++) is_rare[j] = ls_is_rare(design, j, limit);
+SEXP ls_entry_uniforms(SEXP first, SEXP count) {
+  const uint64_t start = (uint64_t)Rf_asReal(first);
+  SEXP out = Rf_allocVector(REALSXP, (R_xlen_t)Rf_asReal(count));
+  for (R_xlen_t at = 0; at < Rf_xlength(out); at++)
+    REAL(out)[at] = ls_fixed_uniform(start + (uint64_t)at);
   return out;
+}
+
+SEXP ls_entry_dispersion(SEXP spec, SEXP job) {
+  const int free = ls_field_int(job, "free");
+  return Rf_ScalarReal(
+      ls_best_dispersion(ls_read_loss(spec), ls_field_number(job, "total"), free, free > 0));
 }
 
 SEXP ls_entry_loss(SEXP spec, SEXP job) {

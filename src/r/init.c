@@ -9,21 +9,23 @@
 
 // clang-format off
 static const R_CallMethodDef entries[] = {
+    ENTRY(choose),
     ENTRY(columns),
     ENTRY(covariance),
     ENTRY(cox),
     ENTRY(debias),
+    ENTRY(dispersion),
     ENTRY(fit),
     ENTRY(intervals),
     ENTRY(loss),
     ENTRY(predictor),
     ENTRY(profile),
     ENTRY(ranges),
-    ENTRY(rare_columns),
     ENTRY(scores),
     ENTRY(solve),
     ENTRY(task_moment),
     ENTRY(theory),
+    ENTRY(uniforms),
     {NULL, NULL, 0},
 };
 // clang-format on

@@ -12,6 +12,13 @@ size_t ls_find_row(const void *table, size_t rows, size_t row_size, SEXP list, c
   Rf_error("internal error: unknown %s '%s'", field, kind);
 }
 
+static ls_units read_units(SEXP spec, int n) {
+  const bool clustered = !Rf_isNull(ls_field(spec, "cluster"));
+  const ls_index cluster = clustered ? ls_field_index(spec, "cluster") : (ls_index){NULL, n};
+  if (cluster.count != n) Rf_error("internal error: bad clusters");
+  return ls_new_units(cluster.at, ls_optional_doubles(spec, "counts", (size_t)n), n);
+}
+
 ls_problem *ls_read_problem(SEXP spec) {
   SEXP control = ls_field(spec, "control");
   ls_problem *problem = LS_NEW(ls_problem);
@@ -19,6 +26,8 @@ ls_problem *ls_read_problem(SEXP spec) {
   problem->loss = ls_read_loss(ls_field(spec, "loss"));
   problem->offset = ls_optional_doubles(spec, "offset", ls_eta_size(problem));
   problem->start = ls_field_doubles(spec, "start", (size_t)problem->predictor->m);
+  problem->units = read_units(spec, problem->predictor->n);
+  problem->observations = ls_field_number(spec, "observations");
   problem->tolerance = ls_field_number(control, "tolerance");
   problem->max_steps = ls_field_int(control, "max_steps");
   problem->penalties =

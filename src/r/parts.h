@@ -1,5 +1,5 @@
 /* Builds the core's parts from the lists that R/spec.R writes. Each list names
-   its `kind`, and each r_parts_*.c has the tables that map one layer's kinds to
+   its `kind`, and each r/parts_*.c has the tables that map one layer's kinds to
    their readers. A new part adds a row. */
 #ifndef LS_R_PARTS_H
 #define LS_R_PARTS_H
@@ -7,7 +7,6 @@
 #include "design/sparse.h"
 #include "r/values.h"
 #include "theory/moments_bias.h"
-#include "tune/tuner.h"
 
 ls_predictor *ls_read_predictor(SEXP spec);
 ls_loss *ls_read_loss(SEXP spec);
@@ -16,9 +15,6 @@ const ls_row_moments *ls_read_row_moments(SEXP spec);
 /* `problem` has its predictor and loss, or is NULL for normal means. */
 ls_penalties ls_read_penalties(SEXP specs, int m, const ls_problem *problem);
 ls_problem *ls_read_problem(SEXP spec);
-/* The machinery that the spec's `plan` names. */
-ls_engine *ls_read_engine(SEXP spec, const ls_problem *problem);
-ls_tuner ls_read_tuner(SEXP list, const char *field);
 
 /* A view of the entries of Matrix's dgCMatrix, which must not be written to. */
 ls_lines ls_as_lines(SEXP x);

@@ -8,6 +8,7 @@ static ls_loss *read_glm(SEXP spec, ls_loss base) {
   const ls_spread spread =
       ls_find_spread(ls_field_string(spec, "variance"), ls_field_number(spec, "size"));
   if (link.at == NULL || spread.at == NULL) Rf_error("internal error: unknown link or variance");
+  base.convex = ls_field_flag(spec, "convex");
   return ls_glm_loss(base, link, spread);
 }
 
@@ -48,14 +49,8 @@ static const struct {
     {"squared", ls_squared_loss, NULL, &ls_summed_moments},
 };
 
-static const struct {
-  const char *kind;
-  double (*evidence)(const ls_loss *self, double objective, int free);
-} dispersions[] = {
-    {"fixed", ls_evidence_fixed},
-    {"gamma", ls_evidence_gamma},
-    {"normal", ls_evidence_normal},
-};
+/* In the order of ls_loss's. */
+static const char *const dispersions[] = {"fixed", "normal", "gamma"};
 // clang-format on
 
 ls_loss *ls_read_loss(SEXP spec) {
@@ -63,9 +58,11 @@ ls_loss *ls_read_loss(SEXP spec) {
   const ls_loss base = {.n = (int)n,
                         .y = ls_field_doubles(spec, "y", (size_t)Rf_xlength(ls_field(spec, "y"))),
                         .w = ls_field_doubles(spec, "w", n),
-                        .evidence = dispersions[LS_FIND(dispersions, spec, "dispersion")].evidence,
+                        .dispersion = LS_FIND(dispersions, spec, "dispersion"),
                         .known_dispersion = ls_field_number(spec, "known_dispersion"),
-                        .perfect = ls_field_number(spec, "perfect")};
+.is_deviance = ls_field_flag(spec, "is_deviance"),
+                        .events = ls_field_number(spec, "events"),
+                        .categorical = ls_field_flag(spec, "categorical")};
   const size_t row = LS_FIND(losses, spec, "kind");
   return losses[row].make ? losses[row].make(base) : losses[row].read(spec, base);
 }

@@ -14,6 +14,7 @@ static const double LS_CANCELLED = 1e-11;
 typedef struct ls_curvature ls_curvature;
 struct ls_curvature {
   const ls_problem *problem;
+  const char *name;
   /* Factors H with these strengths. With `refresh` the data part is taken at
      the point; without, from wherever it was taken last. Statuses are those of
      ls_root_factor(). It may take lasting memory, so no scratch mark may span it. */

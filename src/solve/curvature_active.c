@@ -1,5 +1,4 @@
 #include "solve/curvature_active.h"
-#include "solve/curvature_lone_rows.h"
 
 #include <string.h>
 
@@ -60,6 +59,14 @@ static int fill_flat_directions(const ls_problem *problem, const int *position, 
   return count;
 }
 
+/* Returns the number of flat directions. */
+static int take_hessian(const ls_problem *problem, const ls_point *point, ls_index set,
+                        const int *position, ls_matrix out) {
+  ls_loss_hessian(problem, point, set, out);
+  ls_mirror_upper(out);
+  return fill_flat_directions(problem, position, false, out);
+}
+
 void ls_active_cover(ls_active *shared, const ls_point *point, ls_index wanted) {
   active *self = (active *)shared;
   for (int at = 0; at < shared->covered.count; at++) self->position[shared->covered.at[at]] = -1;
@@ -68,9 +75,7 @@ void ls_active_cover(ls_active *shared, const ls_point *point, ls_index wanted) 
   for (int at = 0; at < wanted.count; at++) self->position[wanted.at[at]] = at;
   make_room(self, wanted.count);
   shared->data = ls_view(shared->data.at, wanted.count, wanted.count);
-  ls_loss_hessian(shared->base.problem, point, wanted, shared->data);
-  ls_mirror_upper(shared->data);
-  self->flat = fill_flat_directions(shared->base.problem, self->position, false, shared->data);
+  self->flat = take_hessian(shared->base.problem, point, wanted, self->position, shared->data);
   ls_copy(point->l2, self->taken_l2, l2_size(shared->base.problem));
 }
 
@@ -79,21 +84,14 @@ bool ls_active_is_current(const ls_active *shared, const ls_point *point) {
   return memcmp(((const active *)shared)->taken_l2, point->l2, bytes) == 0;
 }
 
-ls_lasso_quadratic ls_active_model(const ls_active *self, const ls_point *point,
-                                   const double *gradient, double damping) {
-  const ls_penalty *penalty = self->base.problem->penalties.each[0];
-  const ls_index set = self->covered;
-  const ls_matrix room = ls_new_matrix(set.count, 5);
-  const ls_lasso_quadratic model = {self->data,         ls_column(room, 0), ls_column(room, 1),
-                                    ls_column(room, 2), ls_column(room, 3), ls_column(room, 4)};
-  for (int at = 0; at < set.count; at++) {
-    model.threshold[at] = point->lambda[0] * penalty->kink[set.at[at]];
-    model.ridge[at] = point->lambda[0] * penalty->diagonal[set.at[at]];
-    model.damping[at] = damping * fabs(ls_column(self->data, at)[at]);
-  }
-  ls_gather(point->theta, set, model.x);
-  ls_gather(gradient, set, model.gradient);
-  return model;
+ls_matrix ls_active_hessian(const ls_active *self, const ls_point *point, ls_index set) {
+  const ls_problem *problem = self->base.problem;
+  const ls_matrix hessian = ls_new_matrix(set.count, set.count);
+  int *position = ls_all(problem->predictor->m).at;
+  for (int j = 0; j < problem->predictor->m; j++) position[j] = -1;
+  for (int at = 0; at < set.count; at++) position[set.at[at]] = at;
+  take_hessian(problem, point, set, position, hessian);
+  return hessian;
 }
 
 /* Returns whether the working set holds all of it. */
@@ -185,7 +183,6 @@ static const double *leverages(ls_curvature *base, const ls_point *point, double
     return self->wide->leverages(self->wide, &masked, h);
   }
   base->problem->predictor->leverages(base->problem->predictor, base->root, base->active, h);
-  if (base->problem->predictor->outputs > 1) ls_temper_lone_rows(base, point, h);
   return NULL;
 }
 
@@ -193,6 +190,7 @@ ls_curvature *ls_active_curvature(const ls_problem *problem, int limit, ls_curva
   const int m = problem->predictor->m;
   active *self = LS_NEW(active);
   self->shared = (ls_active){.base = {.problem = problem,
+                                      .name = "active",
                                       .factor = factor,
                                       .solve = solve,
                                       .leverages = leverages,
@@ -201,7 +199,8 @@ ls_curvature *ls_active_curvature(const ls_problem *problem, int limit, ls_curva
                              .limit = limit < m ? limit : m,
                              .wide = wide,
                              .covered = {ls_all(m).at, 0},
-                             .data = ls_new_matrix(0, 0)};
+                             .data = ls_new_matrix(0, 0),
+                             .gradient = ls_zeros((size_t)m)};
   self->root = ls_new_root(0);
   self->taken_l2 = ls_zeros(l2_size(problem));
   self->place = ls_all(m).at;

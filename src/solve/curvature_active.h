@@ -17,6 +17,7 @@ typedef struct {
   ls_curvature_maker wide; /* the form for a support beyond that, or NULL */
   ls_index covered;        /* the working set */
   ls_matrix data;          /* the loss's Hessian there, both triangles */
+  double *gradient;        /* of the loss, kept at the point by the solver */
 } ls_active;
 
 /* For a problem with one penalty, a lasso. */
@@ -28,9 +29,22 @@ void ls_active_cover(ls_active *self, const ls_point *point, ls_index wanted);
 /* Whether taking it again would change nothing, as with squared loss. */
 bool ls_active_is_current(const ls_active *self, const ls_point *point);
 
-/* The objective's quadratic model on the working set, given the loss's gradient. Its
-   vectors are new, with `damping` as a share of the diagonal; its Hessian is `data`. */
-ls_lasso_quadratic ls_active_model(const ls_active *self, const ls_point *point,
-                                   const double *gradient, double damping);
+/* The loss's Hessian on any coordinates, as a new matrix in both triangles. */
+ls_matrix ls_active_hessian(const ls_active *self, const ls_point *point, ls_index set);
+
+/* The objective's quadratic model on these coordinates, given that Hessian. Its vectors are new,
+   with `damping` as a share of the diagonal. */
+ls_lasso_quadratic ls_lasso_model(const ls_active *self, const ls_point *point, ls_index set,
+                                  ls_matrix hessian, double damping);
+
+/* Coordinate j's slope over its threshold: above 1 is a KKT violation. +Inf in the support. */
+static inline double ls_kkt_ratio(const ls_active *self, const ls_point *point, int j) {
+  const double kink = self->base.problem->penalties.each[0]->kink[j];
+  if (kink == 0.0 || point->theta[j] != 0.0) return INFINITY;
+  return fabs(self->gradient[j]) / (kink * point->lambda[0]);
+}
+
+/* The `size` coordinates of largest KKT ratio. `out` has room for all. */
+void ls_nearest_to_support(const ls_active *self, const ls_point *point, int size, ls_index *out);
 
 #endif

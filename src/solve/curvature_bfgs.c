@@ -77,6 +77,7 @@ ls_curvature *ls_bfgs_curvature(const ls_problem *problem) {
                  .change = ls_doubles(m),
                  .expected = ls_doubles(m)};
   ls_curvature *curvature = ls_dense_curvature_from(problem, &self->base);
+  curvature->name = "bfgs";
   curvature->refresh_cost = 0;
   return curvature;
 }

@@ -59,6 +59,7 @@ ls_curvature *ls_dense_curvature(const ls_problem *problem) {
   const int m = problem->predictor->m;
   dense *self = LS_NEW(dense);
   self->base = (ls_curvature){.problem = problem,
+                              .name = "dense",
                               .factor = factor,
                               .solve = solve,
                               .leverages = leverages,

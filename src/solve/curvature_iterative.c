@@ -2,6 +2,7 @@
    by conjugate gradients, and leverages by probes (solve/curvature_probes.h). */
 #include "design/sparse.h"
 #include "linalg/conjugate.h"
+#include "linalg/random.h"
 #include "solve/curvature.h"
 #include "solve/curvature_probes.h"
 
@@ -9,7 +10,7 @@ static const double SOLVE_TOLERANCE = 1e-6;
 static const double PROBE_TOLERANCE = 1e-5;
 /* Small problems have fewer rows to average the noise over, and get more probes. */
 static const double PROBED_ENTRIES = 2e5;
-enum { MOST_BATCHES = 8, GUESS_ROUNDS = 3 };
+enum { MOST_BATCHES = 8, GUESS_ROUNDS = 3, MOST_PRODUCTS = 5000 };
 
 typedef struct {
   ls_curvature base;
@@ -39,8 +40,8 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
   return isfinite(ls_sum(self->diagonal, (size_t)predictor->m)) ? LS_OK : LS_NOT_FINITE;
 }
 
-static void multiply_one(const void *context, const double *v, double *out) {
-  const iterative *self = context;
+static void multiply_one(const ls_system *system, const double *v, double *out) {
+  const iterative *self = system->context;
   ls_predictor *predictor = self->base.problem->predictor;
   predictor->push(predictor, v, self->rows);
   ls_scale_rows(ls_view(self->rows, predictor->n, 1), self->l2);
@@ -51,8 +52,8 @@ static void multiply_one(const void *context, const double *v, double *out) {
   }
 }
 
-static void multiply_lanes(const void *context, const double *v, double *out) {
-  const iterative *self = context;
+static void multiply_lanes(const ls_system *system, const double *v, double *out) {
+  const iterative *self = system->context;
   const ls_predictor *predictor = self->base.problem->predictor;
   const ls_index active = self->base.active;
   ls_sparse_push_lanes(predictor->sparse, active, v, self->rows);
@@ -66,10 +67,25 @@ static void multiply_lanes(const void *context, const double *v, double *out) {
   }
 }
 
-static ls_system system_of(const iterative *self, int lanes) {
-  return (ls_system){
-      self->base.problem->predictor->m,           lanes, self->base.active, self->diagonal,
-      lanes == 1 ? multiply_one : multiply_lanes, self};
+static void divide_by_diagonal(const ls_system *system, const double *v, double *out) {
+  const double *diagonal = ((const iterative *)system->context)->diagonal;
+  const size_t lanes = (size_t)system->lanes;
+  for (int a = 0; a < system->active.count; a++) {
+    const size_t j = (size_t)system->active.at[a];
+    const double inverse = diagonal[j] > 0.0 ? 1.0 / diagonal[j] : 0.0;
+    for (size_t at = j * lanes; at < (j + 1) * lanes; at++) out[at] = inverse * v[at];
+  }
+}
+
+static ls_system system_of(iterative *self, int lanes) {
+  return (ls_system){.m = self->base.problem->predictor->m,
+                     .lanes = lanes,
+                     .active = self->base.active,
+                     .multiply = lanes == 1 ? multiply_one : multiply_lanes,
+                     .precondition = divide_by_diagonal,
+                     .context = self,
+                     .most_products = MOST_PRODUCTS,
+                     .squared_radius = INFINITY};
 }
 
 static void solve(ls_curvature *base, double *v) {
@@ -77,12 +93,12 @@ static void solve(ls_curvature *base, double *v) {
   const void *mark = ls_scratch_mark();
   const double *b = ls_clone(v, m);
   ls_fill(v, 0.0, m);
-  ls_conjugate_gradients(system_of((const iterative *)base, 1), b, v, SOLVE_TOLERANCE);
+  ls_conjugate_gradients(system_of((iterative *)base, 1), b, v, SOLVE_TOLERANCE);
   ls_scratch_release(mark);
 }
 
 /* Adds one batch's squares of u and of z - sqrt(l2) u. False if the solve failed. */
-static bool probe(const iterative *self, int batch, double *fitted, double *left) {
+static bool probe(iterative *self, int batch, double *fitted, double *left) {
   const ls_predictor *predictor = self->base.problem->predictor;
   const ls_index active = self->base.active;
   const size_t by_rows = (size_t)predictor->n * LS_LANES;
@@ -95,7 +111,8 @@ static bool probe(const iterative *self, int batch, double *fitted, double *left
   ls_sparse_pull_lanes(predictor->sparse, active, self->rows, b);
   for (size_t at = 0; at < by_columns; at++)
     b[at] += sqrt(self->penalty[at / LS_LANES]) * z[by_rows + at];
-  const bool solved = ls_conjugate_gradients(system_of(self, LS_LANES), b, x, PROBE_TOLERANCE);
+  const bool solved =
+      ls_conjugate_gradients(system_of(self, LS_LANES), b, x, PROBE_TOLERANCE).converged;
   ls_sparse_push_lanes(predictor->sparse, active, x, self->rows);
   for (size_t at = 0; at < by_rows; at++) {
     const double residual = z[at] - sqrt(self->l2[at / LS_LANES]) * self->rows[at];
@@ -124,7 +141,7 @@ static double *guess_ratios(const iterative *self) {
 
 static const double *leverages(ls_curvature *base, const ls_point *point, double *h) {
   (void)point;
-  const iterative *self = (const iterative *)base;
+  iterative *self = (iterative *)base;
   const int n = base->problem->predictor->n;
   const void *mark = ls_scratch_mark();
   double *ratio = ls_zeros((size_t)n);
@@ -148,6 +165,7 @@ ls_curvature *ls_iterative_curvature(const ls_problem *problem) {
   const size_t batches = (size_t)fmax(1.0, fmin(MOST_BATCHES, PROBED_ENTRIES / (double)(n + m)));
   iterative *self = LS_NEW(iterative);
   *self = (iterative){.base = {.problem = problem,
+                               .name = "iterative",
                                .factor = factor,
                                .solve = solve,
                                .leverages = leverages,

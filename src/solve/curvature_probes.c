@@ -3,7 +3,6 @@
 #include "linalg/scalar.h"
 
 #include <math.h>
-#include <stdint.h>
 
 /* The estimates are pooled among rows with a like guess, at knots this far apart in its log. */
 static const double SPACING = 0.25;
@@ -13,28 +12,8 @@ static const double PRIOR_ROWS = 5.0;
 /* No estimate is moved by more than this many standard deviations of its noise. */
 static const double FURTHEST = 4.0;
 
-/* Vigna's SplitMix64 hash of a counter, as a number strictly between 0 and 1. */
-static double fixed_uniform(uint64_t counter) {
-  uint64_t bits = (counter + 1) * UINT64_C(0x9E3779B97F4A7C15);
-  bits = (bits ^ (bits >> 30)) * UINT64_C(0xBF58476D1CE4E5B9);
-  bits = (bits ^ (bits >> 27)) * UINT64_C(0x94D049BB133111EB);
-  return ldexp((double)((bits ^ (bits >> 31)) >> 12) + 0.5, -52);
-}
-
-double *ls_fixed_normals(size_t count) {
-  double *normals = ls_doubles(count);
-  for (size_t i = 0; i < count; i++)
-    normals[i] =
-        sqrt(-2.0 * log(fixed_uniform(2 * i))) * cos(2.0 * LS_PI * fixed_uniform(2 * i + 1));
-  return normals;
-}
-
-/* Of log F(probes, probes): twice the trigamma function at probes / 2. */
-static double noise_variance(int probes) {
-  double trigamma = LS_PI * LS_PI / 6.0;
-  for (int k = 1; k < probes / 2; k++) trigamma -= 1.0 / ((double)k * k);
-  return 2.0 * trigamma;
-}
+/* Of log F(probes, probes). */
+static double noise_variance(int probes) { return 2.0 * ls_polygamma(0.5 * probes, 1); }
 
 /* Between a knot and the next, with this share of the next. */
 typedef struct {

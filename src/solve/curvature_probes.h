@@ -10,9 +10,6 @@
 
 #include "linalg/linalg.h"
 
-/* Standard normal numbers, the same on every run. */
-double *ls_fixed_normals(size_t count);
-
 /* Replaces `ratio`, those estimates of a from an even number of probes, by values
    shrunk towards what `guess` predicts. The guess need only be related to a. */
 void ls_denoise_ratios(int n, int probes, const double *guess, const double *l2, double *ratio);

@@ -159,6 +159,7 @@ ls_curvature *ls_spectral_curvature(const ls_problem *problem) {
   const size_t m = (size_t)problem->predictor->m;
   spectral *self = LS_NEW(spectral);
   *self = (spectral){.base = {.problem = problem,
+                              .name = "spectral",
                               .factor = factor,
                               .solve = solve,
                               .leverages = leverages,

@@ -141,9 +141,10 @@ void ls_task_spread(ls_curvature *curvature, ls_matrix out) {
 
 void ls_init_task_curvature(ls_task_curvature *self, const ls_problem *problem,
                             const ls_task_form *form) {
-  const ls_tasks *tasks = (const ls_tasks *)problem->predictor;
+  const ls_tasks *tasks = problem->predictor->tasks;
   const ls_matrix x = tasks->x;
   *self = (ls_task_curvature){.base = {.problem = problem,
+                                       .name = form->name,
                                        .factor = factor,
                                        .solve = solve,
                                        .leverages = leverages,

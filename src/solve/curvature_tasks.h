@@ -11,6 +11,7 @@
 typedef struct ls_task_curvature ls_task_curvature;
 
 typedef struct {
+  const char *name;
   /* Takes in new `centred` rows and `weights`. */
   void (*take_data)(ls_task_curvature *self);
   /* Adds the slopes' share to the base's `log_det` and `rank`. */
@@ -66,5 +67,11 @@ ls_curvature *ls_task_kernel_curvature(const ls_problem *problem, bool decompose
 ls_curvature *ls_task_kronecker_curvature(const ls_problem *problem);
 /* Where that form's `leverages` leaves the slopes' share of h: rows by tasks' axes. */
 ls_matrix ls_task_axis_leverages(const ls_curvature *curvature);
+
+/* For one ridge: the cheapest of the three, the side of its largest matrix, and whether it is the
+ * last. */
+ls_curvature *ls_tasks_curvature(const ls_problem *problem);
+int ls_tasks_side(const ls_problem *problem);
+bool ls_has_kronecker_form(const ls_problem *problem);
 
 #endif

@@ -247,7 +247,7 @@ static ls_matrix pair_products(ls_matrix axes) {
 }
 
 ls_curvature *ls_task_block_curvature(const ls_problem *problem) {
-  static const ls_task_form form = {take_data, factor, solve, leverages, spread};
+  static const ls_task_form form = {"task_blocks", take_data, factor, solve, leverages, spread};
   by_blocks *self = LS_NEW(by_blocks);
   ls_init_task_curvature(&self->base, problem, &form);
   const ls_tasks *tasks = self->base.tasks;

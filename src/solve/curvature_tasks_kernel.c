@@ -159,7 +159,7 @@ static ls_matrix task_covariance(const ls_tasks *tasks, const double *diagonal) 
 }
 
 ls_curvature *ls_task_kernel_curvature(const ls_problem *problem, bool decompose) {
-  static const ls_task_form form = {take_data, factor, solve, leverages, spread};
+  static const ls_task_form form = {"task_kernel", take_data, factor, solve, leverages, spread};
   const int n = problem->predictor->n;
   by_kernel *self = LS_NEW(by_kernel);
   ls_init_task_curvature(&self->base, problem, &form);

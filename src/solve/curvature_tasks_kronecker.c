@@ -107,7 +107,7 @@ static void spread(ls_task_curvature *base, ls_matrix out) {
 }
 
 ls_curvature *ls_task_kronecker_curvature(const ls_problem *problem) {
-  static const ls_task_form form = {take_data, factor, solve, leverages, spread};
+  static const ls_task_form form = {"task_kronecker", take_data, factor, solve, leverages, spread};
   kronecker *self = LS_NEW(kronecker);
   ls_init_task_curvature(&self->base, problem, &form);
   ls_task_take_weights(&self->base, problem->loss->w);

@@ -288,6 +288,7 @@ ls_curvature *ls_wide_curvature(const ls_problem *problem) {
   const int room = most_free(problem);
   wide *self = LS_NEW(wide);
   *self = (wide){.base = {.problem = problem,
+                          .name = "wide",
                           .factor = factor,
                           .solve = solve,
                           .leverages = leverages,

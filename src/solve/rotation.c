@@ -45,21 +45,13 @@ bool ls_rotation_is_unbounded(const ls_rotation *self, const double *lambda) {
   return false;
 }
 
-static void swap_columns(ls_matrix x, int j, int k) {
-  for (int i = 0; i < x.rows; i++) {
-    const double held = ls_column(x, j)[i];
-    ls_column(x, j)[i] = ls_column(x, k)[i];
-    ls_column(x, k)[i] = held;
-  }
-}
-
 /* Moves the columns that a penalty touches to just before `end`, and scales them.
    Returns where they start. */
 static int gather_columns(ls_rotation *self, ls_matrix x, const double *diagonal, int end) {
   for (int j = end - 1; j >= 0; j--) {
     const int original = self->order[j];
     if (!(diagonal[original] > 0.0)) continue;
-    if (j != --end) swap_columns(x, j, end);
+    if (j != --end) ls_swap(ls_column(x, j), ls_column(x, end), x.rows);
     self->order[j] = self->order[end];
     self->order[end] = original;
     self->unit[end] = 1.0 / sqrt(diagonal[original]);
@@ -315,4 +307,38 @@ ls_rotation *ls_rotate(ls_problem *problem) {
   ls_rotation_reduce(self, problem->start, start);
   problem->start = start;
   return self;
+}
+
+static bool can_rotate(const ls_problem *problem) {
+  const ls_penalties set = problem->penalties;
+  const size_t m = (size_t)problem->predictor->m;
+  bool can = problem->predictor->design.at != NULL;
+  for (int a = 0; can && a < set.count; a++) {
+    const ls_penalty *penalty = set.each[a];
+    can = penalty->quadratic && penalty->diagonal &&
+          ls_max_gap(penalty->target, set.each[0]->target, m) == 0.0;
+  }
+  return can;
+}
+
+int ls_rotated_side(const ls_problem *problem) {
+  const ls_predictor *predictor = problem->predictor;
+  const ls_penalties set = problem->penalties;
+  if (!can_rotate(problem)) return predictor->m;
+  const int p = predictor->design.cols;
+  bool *taken = ls_alloc((size_t)p, sizeof(bool));
+  int side = 0, free = p;
+  for (int a = 0; a < set.count; a++) {
+    int columns = 0;
+    for (int j = 0; j < p; j++) {
+      if (!(set.each[a]->diagonal[j] > 0.0)) continue;
+      if (taken[j]) return predictor->m;
+      taken[j] = true;
+      columns++;
+    }
+    side += columns < predictor->n ? columns : predictor->n;
+    free -= columns;
+  }
+  return predictor->outputs *
+         (set.count == 1 ? (int)fmax(fmin(p, predictor->n), free) : side + free);
 }

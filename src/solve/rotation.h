@@ -3,8 +3,8 @@
    With one ridge the new design has at most n columns, orthogonal under the weights:
    first the unpenalized ones, then those with a unit penalty. Several ridges get up
    to n columns each. It gives the same eta at every strength, whatever the loss. */
-#ifndef LS_ENGINE_ROTATION_H
-#define LS_ENGINE_ROTATION_H
+#ifndef LS_ROTATION_H
+#define LS_ROTATION_H
 
 #include "solve/curvature.h"
 
@@ -14,6 +14,9 @@ typedef struct ls_rotation ls_rotation;
    that treat all outputs alike, and share their target but no column. Replaces the
    problem's parts with their rotated versions. */
 ls_rotation *ls_rotate(ls_problem *problem);
+
+/* The side of H after ls_rotate(), or as it is where that cannot be done. */
+int ls_rotated_side(const ls_problem *problem);
 
 /* Whether a negative strength falls on directions that only its penalty sees. */
 bool ls_rotation_is_unbounded(const ls_rotation *self, const double *lambda);

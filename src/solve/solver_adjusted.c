@@ -1,10 +1,9 @@
 /* Fisher scoring with secant corrections. With a link that is not canonical the
    adjusted score is the gradient of nothing, so steps are judged by its slope. */
 #include "solve/solver_adjusted.h"
+#include "linalg/line_search.h"
 #include "solve/solver_descent.h"
 #include "solve/solver_secants.h"
-
-enum { SHORTER_STEPS = 60 };
 
 ls_status ls_firth_adjustment(ls_predictor *predictor, const double *information,
                               const double *skew, ls_root *root, double *out) {
@@ -30,6 +29,7 @@ typedef struct {
   ls_adjustment *adjustment;
   ls_point *point;
   double *score, *old_score, *direction, *old_theta;
+  double decrement, highest_loss; /* of the step in hand */
 } scoring;
 
 static ls_status take_score(scoring *self) {
@@ -45,25 +45,25 @@ static ls_status take_score(scoring *self) {
   return status;
 }
 
-/* Shortens the step until it overshoots by little, and spoils the fit by no more
-   than the adjustment could ask for. Returns its length, 0 if none does. */
-static double advance(scoring *self, double decrement) {
+/* The score's integral along the step, by the trapezoid rule. A step may spoil the fit by no
+   more than the adjustment could ask for. */
+static double change_along(void *context, double length) {
+  scoring *self = context;
   const int m = self->problem->predictor->m;
-  double *theta = self->point->theta;
-  const double loss = self->point->loss;
-  const double ceiling = loss + fabs(loss) + decrement;
-  double length = 1.0;
-  ls_copy(theta, self->old_theta, (size_t)m);
-  ls_copy(self->score, self->old_score, (size_t)m);
-  for (int attempt = 0; attempt < SHORTER_STEPS; attempt++) {
-    ls_axpy(length, self->direction, theta, m);
-    const bool usable = take_score(self) == LS_OK && self->point->loss <= ceiling;
-    const double slope = usable ? ls_dot(self->score, self->direction, m) : NAN;
-    if (slope <= 0.5 * decrement) return length;
-    length *= isnan(slope) ? 0.25 : fmax(0.1, decrement / (decrement + slope));
-    ls_copy(self->old_theta, theta, (size_t)m);
-  }
-  return 0.0;
+  ls_copy(self->old_theta, self->point->theta, (size_t)m);
+  ls_axpy(length, self->direction, self->point->theta, m);
+  if (take_score(self) != LS_OK || self->point->loss > self->highest_loss) return INFINITY;
+  return 0.5 * length * (ls_dot(self->score, self->direction, m) - self->decrement);
+}
+
+/* Shortens the step until it overshoots by little. Returns its length, 0 if none does. */
+static double advance(scoring *self, double decrement) {
+  const size_t m = (size_t)self->problem->predictor->m;
+  self->decrement = decrement;
+  self->highest_loss = self->point->loss + fabs(self->point->loss) + decrement;
+  ls_copy(self->point->theta, self->old_theta, m);
+  ls_copy(self->score, self->old_score, m);
+  return ls_backtrack((ls_line){change_along, self, decrement, 0.25, 0.0, 0.0});
 }
 
 ls_status ls_solve_adjusted(const ls_problem *problem, ls_adjustment *adjustment, ls_point *point) {

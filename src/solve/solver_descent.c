@@ -1,6 +1,5 @@
 #include "solve/solver_descent.h"
-
-enum { HALVINGS = 60 };
+#include "linalg/line_search.h"
 
 ls_descent ls_new_descent(const ls_problem *problem) {
   const size_t m = (size_t)problem->predictor->m;
@@ -12,26 +11,22 @@ ls_descent ls_new_descent(const ls_problem *problem) {
                       .spare_l2 = ls_doubles(size * (size_t)problem->predictor->outputs)};
 }
 
+static double change_along(void *context, double length) {
+  const ls_descent *self = context;
+  const int m = self->problem->predictor->m;
+  ls_copy(self->old_theta, self->point->theta, (size_t)m);
+  if (length > 0.0) ls_axpy(length, self->direction, self->point->theta, m);
+  return ls_objective_value(self->problem, self->point) - self->value;
+}
+
 /* The objective may end `slack` above what the fall asks for. */
 static double backtrack(ls_descent *self, double fall, double slack) {
-  const int m = self->problem->predictor->m;
-  double *theta = self->point->theta;
-  double length = 1.0;
-  ls_copy(theta, self->old_theta, (size_t)m);
-  for (int attempt = 0; attempt < HALVINGS; attempt++) {
-    ls_axpy(length, self->direction, theta, m);
-    const double value = ls_objective_value(self->problem, self->point);
-    if (value <= self->value - 1e-4 * length * fall + slack) {
-      self->value = value;
-      return length;
-    }
-    ls_copy(self->old_theta, theta, (size_t)m);
-    const double parabola = 0.5 * length * fall / (value - self->value + length * fall);
-    length *= isfinite(value) ? fmax(0.1, fmin(0.5, parabola)) : 0.5;
-    if (length * fall < 1e-3 * fmin(slack, fall)) break;
-  }
-  ls_objective_value(self->problem, self->point);
-  return 0.0;
+  ls_copy(self->point->theta, self->old_theta, (size_t)self->problem->predictor->m);
+  const double least_fall = fmin(1e-3 * fmin(slack, fall), fall);
+  const double length = ls_backtrack((ls_line){change_along, self, fall, 1e-4, slack, least_fall});
+  if (length == 0.0) change_along(self, 0.0);
+  self->value = self->point->loss + self->point->penalty;
+  return length;
 }
 
 double ls_descend(ls_descent *self, double fall) {

@@ -7,16 +7,9 @@
 #include "solve/solver.h"
 #include "solve/solver_descent.h"
 
-#include <stdlib.h>
-
 /* A Hessian is kept while each step promises less than this share of the last. */
 static const double SLOW = 0.05;
 enum { SPARE_COORDINATES = 12 };
-
-typedef struct {
-  double urge;
-  int coordinate;
-} candidate;
 
 typedef struct {
   ls_solver base;
@@ -25,66 +18,43 @@ typedef struct {
   ls_proximal_step step;
   ls_point *point;
   ls_index wanted;
-  candidate *candidates;
-  double *gradient;
   ls_descent descent; /* its `first` is twice the loss at the first point */
   /* Whether the fit at 0 or Inf is known to be finite. Then so is each lasso, and one
      that still drifts is on a flat floor. */
   bool is_bounded;
 } proximal;
 
-static int by_urge(const void *a, const void *b) {
-  const candidate *left = a, *right = b;
-  if (left->urge != right->urge) return left->urge < right->urge ? 1 : -1;
-  return left->coordinate - right->coordinate;
-}
-
-static int by_number(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-static int gather(proximal *self, double least_urge) {
-  int count = 0;
-  for (int j = 0; j < self->problem->predictor->m; j++) {
-    const double urge = ls_urge(&self->step, j);
-    if (urge >= least_urge) self->candidates[count++] = (candidate){urge, j};
-  }
-  return count;
-}
-
 /* Takes the Hessian on a new working set. False if the support has outgrown one. */
 static bool renew_working_set(proximal *self) {
   const int limit = self->step.curvature->limit;
-  const int support = gather(self, INFINITY);
+  int support = 0;
+  for (int j = 0; j < self->problem->predictor->m; j++)
+    support += isinf(ls_kkt_ratio(self->step.curvature, self->point, j)) != 0;
   if (limit < self->problem->predictor->m && support + SPARE_COORDINATES > limit) return false;
   const int size = (int)fmin(limit, SPARE_COORDINATES + 1.3 * support);
-  /* Lowering the bar in stages leaves few to sort. */
-  int count = 0;
-  for (int fifths = 4; count < size && fifths >= 0; fifths--) count = gather(self, 0.2 * fifths);
-  qsort(self->candidates, (size_t)count, sizeof(candidate), by_urge);
-  self->wanted.count = count < size ? count : size;
-  for (int at = 0; at < self->wanted.count; at++)
-    self->wanted.at[at] = self->candidates[at].coordinate;
-  qsort(self->wanted.at, (size_t)self->wanted.count, sizeof(int), by_number);
+  ls_nearest_to_support(self->step.curvature, self->point, size, &self->wanted);
   ls_active_cover(self->step.curvature, self->point, self->wanted);
   return true;
 }
 
-/* The largest urge outside the working set. */
-static double urge_outside(const proximal *self) {
+/* The largest KKT ratio outside the working set. */
+static double ratio_outside(const proximal *self) {
   const ls_index set = self->step.curvature->covered;
   double largest = 0.0;
   for (int j = 0, at = 0; j < self->problem->predictor->m; j++) {
     if (at < set.count && set.at[at] == j) {
       at++;
     } else {
-      const double urge = ls_urge(&self->step, j);
-      if (urge > largest) largest = urge;
+      const double ratio = ls_kkt_ratio(self->step.curvature, self->point, j);
+      if (ratio > largest) largest = ratio;
     }
   }
   return largest;
 }
 
 static void take_gradient(proximal *self) {
-  self->problem->predictor->pull(self->problem->predictor, self->point->l1, self->gradient);
+  self->problem->predictor->pull(self->problem->predictor, self->point->l1,
+                                 self->step.curvature->gradient);
 }
 
 /* Returns the fall that the step promises. A whole step ends at the target's zeros exactly. */
@@ -100,8 +70,8 @@ static ls_status minimise(proximal *self) {
   bool slow = false;
   int drifts = 0;
   for (int step = 0; step < self->problem->max_steps; step++) {
-    /* A weaker penalty gives many an urge that the first step will take away. */
-    const double outside = urge_outside(self);
+    /* A weaker penalty gives many KKT violations that the first step will take away. */
+    const double outside = ratio_outside(self);
     const bool renew = slow || outside > (step == 0 ? 1e3 : 1.0);
     const bool wide = renew && !renew_working_set(self);
     const bool exact =
@@ -159,6 +129,7 @@ static ls_status fit(ls_solver *base, ls_curvature *curvature, ls_point *point) 
   take_gradient(self);
   const ls_status status = minimise(self);
   if (status != LS_OK) return status;
+  take_gradient(self);
   const ls_status factored = curvature->factor(curvature, point, point->lambda, false);
   return factored == LS_SINGULAR || factored == LS_INDEFINITE ? LS_OK : factored;
 }
@@ -170,12 +141,8 @@ ls_solver *ls_proximal_solver(const ls_problem *problem) {
                      .problem = problem,
                      .smooth = ls_newton_solver(problem),
                      .wanted = ls_all((int)m),
-                     .candidates = ls_alloc(m, sizeof(candidate)),
-                     .gradient = ls_doubles(m),
                      .descent = ls_new_descent(problem)};
-  self->step = (ls_proximal_step){.gradient = self->gradient,
-                                  .target = ls_doubles(m),
-                                  .signs = ls_doubles(m),
-                                  .eta = self->descent.old_eta};
+  self->step = (ls_proximal_step){
+      .target = ls_doubles(m), .signs = ls_doubles(m), .eta = self->descent.old_eta};
   return &self->base;
 }

@@ -20,7 +20,7 @@ double ls_promised_fall(const ls_proximal_step *step) {
     if (to == from) continue;
     const double penalized = penalty->kink[j] * (fabs(to) - fabs(from)) +
                              0.5 * penalty->diagonal[j] * (to + from) * (to - from);
-    rise += step->gradient[j] * (to - from) + step->point->lambda[0] * penalized;
+    rise += step->curvature->gradient[j] * (to - from) + step->point->lambda[0] * penalized;
   }
   return -rise;
 }
@@ -29,7 +29,7 @@ static bool minimise_model(const ls_proximal_step *step, double spread, double s
   const ls_index set = step->curvature->covered;
   const void *mark = ls_scratch_mark();
   const ls_lasso_quadratic model =
-      ls_active_model(step->curvature, step->point, step->gradient, share);
+      ls_lasso_model(step->curvature, step->point, set, step->curvature->data, share);
   for (int at = 0; at < set.count; at++) {
     const double information = step->information[set.at[at]];
     model.ridge[at] += TIE_BREAK * model.threshold[at] * sqrt(information) / sqrt(spread);
@@ -57,7 +57,7 @@ static void aim_by_diagonal(const ls_proximal_step *step) {
   const ls_penalty *penalty = problem_of(step)->penalties.each[0];
   const double lambda = step->point->lambda[0];
   for (int j = 0; j < penalty->m; j++) {
-    const double pull = step->information[j] * step->point->theta[j] - step->gradient[j];
+    const double pull = step->information[j] * step->point->theta[j] - step->curvature->gradient[j];
     const double excess = fmax(0.0, fabs(pull) - lambda * penalty->kink[j]);
     step->target[j] =
         copysign(excess, pull) / (step->information[j] + lambda * penalty->diagonal[j]);
@@ -95,8 +95,8 @@ ls_status ls_aim_in_orthant(const ls_proximal_step *step) {
   const double *theta = step->point->theta;
   double *side = step->signs;
   for (int j = 0; j < penalty->m; j++) {
-    const double lead = theta[j] != 0.0 ? theta[j] : -step->gradient[j];
-    side[j] = ls_urge(step, j) > 1.0 ? copysign(1.0, lead) : 0.0;
+    const double lead = theta[j] != 0.0 ? theta[j] : -step->curvature->gradient[j];
+    side[j] = ls_kkt_ratio(step->curvature, step->point, j) > 1.0 ? copysign(1.0, lead) : 0.0;
   }
   bool crossed = true;
   for (int round = 0; crossed && round < MOST_CORRECTIONS; round++) {

@@ -7,7 +7,7 @@ bool ls_is_separated(const ls_problem *problem, const ls_point *point) {
   for (int a = 0; a < set.count; a++) {
     if (set.each[a]->rows && point->lambda[a] > 0.0) return false;
   }
-  return point->loss < 1e-6 * problem->loss->perfect &&
+  return point->loss < 1e-6 * ls_unit_weight(problem->loss) &&
          fabs(point->penalty) < 1e-3 * point->loss + 1e-300;
 }
 

@@ -4,6 +4,7 @@
 
    Every fit begins at the problem's own start. Which of many minima it reaches
    then depends on the strengths alone, and not on what was fitted before. */
+#include "linalg/conjugate.h"
 #include "solve/solver.h"
 #include "solve/solver_descent.h"
 
@@ -12,6 +13,8 @@
 /* M starts with this share of the loss's curvature added to each strength, and
    halves it at each refresh: under weak decay, bold first steps saturate the units. */
 static const double FIRST_DAMPING = 0.003;
+/* Far from the minimum the model is rough, and this share of its fall may be left. */
+static const double LOOSEST = 0.1;
 enum { MOST_PRODUCTS = 50 };
 
 typedef struct {
@@ -19,22 +22,16 @@ typedef struct {
   const ls_problem *problem;
   ls_curvature *curvature;
   ls_point *point;
-  double *gradient, *step, *residual, *solved, *direction, *product, *old_theta, *damped;
+  double *gradient, *step, *downhill, *old_theta, *damped;
   double value, radius, damping;
   int products; /* since M was last taken at the point */
 } trust;
 
-/* A step's squared length in M, and the fall that it promises. */
-typedef struct {
-  double length, fall;
-  bool inside;
-} proposal;
-
-static void hessian_times(trust *self, const double *v, double *out) {
+static void hessian_times(const ls_system *system, const double *v, double *out) {
+  trust *self = system->context;
   const ls_point *point = self->point;
   ls_predictor *predictor = self->problem->predictor;
   const ls_penalties set = self->problem->penalties;
-  ls_allow_interrupt();
   predictor->hessian_times(predictor, point->l1, point->l2, v, out);
   for (int a = 0; a < set.count; a++) {
     if (isinf(point->lambda[a])) continue;
@@ -44,55 +41,47 @@ static void hessian_times(trust *self, const double *v, double *out) {
   self->products++;
 }
 
-/* Returns the residual's squared length in M^-1. */
-static double precondition(trust *self) {
-  const int m = self->problem->predictor->m;
-  ls_copy(self->residual, self->solved, (size_t)m);
-  self->curvature->solve(self->curvature, self->solved);
-  return ls_dot(self->residual, self->solved, m);
+static void precondition(const ls_system *system, const double *v, double *out) {
+  ls_curvature *curvature = ((const trust *)system->context)->curvature;
+  ls_copy(v, out, (size_t)system->m);
+  curvature->solve(curvature, out);
 }
 
-/* Conjugate gradients on the quadratic model, as far as the region's edge. */
-static proposal propose(trust *self) {
+/* The gradient's squared length in M^-1. Overwrites the step. */
+static double decrement(const trust *self) {
   const int m = self->problem->predictor->m;
-  const double edge = self->radius * self->radius;
-  for (int j = 0; j < m; j++) self->residual[j] = -self->gradient[j];
+  ls_copy(self->gradient, self->step, (size_t)m);
+  self->curvature->solve(self->curvature, self->step);
+  return ls_dot(self->gradient, self->step, m);
+}
+
+/* Minimises the quadratic model within the region, the more exactly the nearer the minimum. */
+static ls_solution propose(trust *self) {
+  const int m = self->problem->predictor->m;
+  const double tolerance = fmin(LOOSEST, sqrt(decrement(self) / fabs(self->value)));
+  for (int j = 0; j < m; j++) self->downhill[j] = -self->gradient[j];
   ls_fill(self->step, 0.0, (size_t)m);
-  double left = precondition(self);
-  const double enough = left * fmin(0.01, sqrt(left / fabs(self->value)));
-  ls_copy(self->solved, self->direction, (size_t)m);
-  proposal out = {0.0, 0.0, true};
-  double across = 0.0; /* step' M direction */
-  double along = left; /* direction' M direction */
-  for (int k = 0; k < MOST_PRODUCTS && out.inside && left > enough; k++) {
-    hessian_times(self, self->direction, self->product);
-    const double bend = ls_dot(self->direction, self->product, m);
-    const double room = (sqrt(across * across + along * (edge - out.length)) - across) / along;
-    out.inside = bend * room > left;
-    const double size = out.inside ? left / bend : room;
-    ls_axpy(size, self->direction, self->step, m);
-    out.fall += size * (left - 0.5 * size * bend);
-    out.length += size * (2.0 * across + size * along);
-    ls_axpy(-size, self->product, self->residual, m);
-    const double ratio = precondition(self) / left;
-    left *= ratio;
-    across = ratio * (across + size * along);
-    along = left + ratio * ratio * along;
-    for (int j = 0; j < m; j++) self->direction[j] = self->solved[j] + ratio * self->direction[j];
-  }
-  return out;
+  const ls_system system = {.m = m,
+                            .lanes = 1,
+                            .active = self->curvature->active,
+                            .multiply = hessian_times,
+                            .precondition = precondition,
+                            .context = self,
+                            .most_products = MOST_PRODUCTS,
+                            .squared_radius = self->radius * self->radius};
+  return ls_conjugate_gradients(system, self->downhill, self->step, tolerance);
 }
 
 /* Takes the step if it helps, and resizes the region by how well it was foretold. */
-static void attempt(trust *self, proposal step) {
+static void attempt(trust *self, ls_solution step) {
   const int m = self->problem->predictor->m;
   ls_point *point = self->point;
   ls_copy(point->theta, self->old_theta, (size_t)m);
   ls_axpy(1.0, self->step, point->theta, m);
   const double value = ls_objective_value(self->problem, point);
   const double kept = (self->value - value + LS_NOISE * fabs(self->value)) / step.fall;
-  if (kept < 0.25) self->radius = 0.4 * sqrt(step.length);
-  if (kept > 0.75 && !step.inside) self->radius *= 2.0;
+  if (kept < 0.25) self->radius = 0.4 * sqrt(step.squared_length);
+  if (kept > 0.75 && step.on_edge) self->radius *= 2.0;
   if (kept > 0.0) {
     self->value = value;
     ls_objective_gradient(self->problem, point, self->gradient);
@@ -133,11 +122,11 @@ static ls_status fit(ls_solver *base, ls_curvature *curvature, ls_point *point) 
   for (int count = 0; count < problem->max_steps; count++) {
     if (self->products > curvature->refresh_cost && !refresh(self)) return LS_NOT_FINITE;
     const double row_loss = ls_loss_per_row(problem, self->value, first_loss);
-    const proposal step = propose(self);
+    const ls_solution step = propose(self);
     if (step.fall > 0.0) attempt(self, step);
     if (step.fall > problem->tolerance * row_loss + DBL_MIN) continue;
     /* The region has shrunk to nothing short of a minimum. */
-    if (!step.inside && precondition(self) > 1e-4 * row_loss) break;
+    if (step.on_edge && decrement(self) > 1e-4 * row_loss) break;
     self->damping = 0.0;
     return refresh(self) ? LS_OK : LS_NOT_FINITE;
   }
@@ -151,10 +140,7 @@ ls_solver *ls_trust_solver(const ls_problem *problem) {
                   .problem = problem,
                   .gradient = ls_doubles(m),
                   .step = ls_doubles(m),
-                  .residual = ls_doubles(m),
-                  .solved = ls_doubles(m),
-                  .direction = ls_doubles(m),
-                  .product = ls_doubles(m),
+                  .downhill = ls_doubles(m),
                   .old_theta = ls_doubles(m),
                   .damped = ls_doubles((size_t)problem->penalties.count)};
   return &self->base;

@@ -16,14 +16,14 @@ static const double STEP = 1e-4;
 /* The loss with each weight times its probability, evaluated at eta. */
 static const ls_cox *weighed_loss(const ls_weighted_rows *rows, const double *probability,
                                   const double *eta) {
-  const ls_cox *cox = (const ls_cox *)rows->problem->loss;
+  const ls_cox *cox = rows->problem->loss->cox;
   ls_loss base = cox->base;
   double *w = ls_clone(base.w, (size_t)base.n);
   ls_scale_rows(ls_view(w, base.n, 1), probability);
   base.w = w;
   const ls_loss *loss = ls_cox_loss(base, cox->sets.stays);
   loss->evaluate(loss, eta, (ls_derivatives){.l2 = ls_doubles((size_t)base.n)});
-  return (const ls_cox *)loss;
+  return loss->cox;
 }
 
 static void find_q(const ls_weighted_rows *rows, ls_matrix out) {

@@ -32,3 +32,11 @@ half_deviance <- function(family, y, eta, w = rep(1, length(y))) {
 criterion_on_grid <- function(fit, lambda) {
   native_profile(problem_spec(upgrade_fit(fit)$problem), t(lambda), names(fit$criterion))$path[, 2]
 }
+
+# What the stable choice minimises there.
+cost_on_grid <- function(fit, lambda) {
+  native_profile(problem_spec(upgrade_fit(fit)$problem), t(c(Inf, lambda)), "loo", "stable")$path[-1, 5]
+}
+
+# The form in which C holds the fit's Hessian.
+hessian_form <- function(fit) native_fit(problem_spec(upgrade_fit(fit)$problem), "none", fit$strengths)$form

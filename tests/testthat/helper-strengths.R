@@ -11,8 +11,7 @@ penalized_least_squares <- function(x, y, s, w = rep(1, nrow(x))) {
 
 # The criterion of a fit's own problem at other strengths.
 criterion_at <- function(fit, lambda) {
-  spec <- problem_spec(upgrade_fit(fit)$problem)
-  native_fit(spec, "nothing", lambda, names(fit$criterion))$criterion
+  native_fit(problem_spec(upgrade_fit(fit)$problem), "none", lambda, names(fit$criterion))$trial[["value"]]
 }
 
 # No strength can be moved alone, a little or from its end, to do better.
@@ -35,4 +34,16 @@ grouped_data <- function(n, p, family, seed = 1) {
   beta <- rnorm(p, sd = c(a = 1.2, b = 0.5, c = 0.02)[groups]) / sqrt(p)
   data$y <- draw_response(family, family$linkinv(0.3 + drop(scale(data$x) %*% beta)))
   c(data, list(groups = groups, penalty = penalty_ridge(groups = groups)))
+}
+
+# The stable rule for a ridge with an intercept, in nats, from the fit's left-out predictions.
+stable_nats <- function(fit, family, y) {
+  n <- length(y)
+  left_out <- half_deviance(family, y, fit$loo_eta)
+  unrelated <- half_deviance(family, rep(mean(y), n), fit$loo_eta)
+  fit$edf^2 / (2 * (n - fit$edf)) + switch(family$family,
+    gaussian = n / 2 * log(left_out),
+    binomial = left_out + 2 * unrelated / n,
+    poisson = n / 2 * log(left_out) + 2 * unrelated / sum(y)
+  )
 }

@@ -41,8 +41,6 @@ dense_tasks <- function(x, y, task, lambda, family = gaussian(), w = rep(1, leng
 # A full, positive definite strength matrix.
 some_lambda <- function(count) solve(0.6^abs(outer(1:count, 1:count, "-")) + diag(1:count) / 5)
 
-task_curvature <- function(fit) problem_spec(upgrade_fit(fit)$problem)$plan$curvature
-
 simulate_responses <- function(n, d) {
   data <- simulate_tasks(n, d)
   data$y <- cbind(a = data$y, b = data$eta + data$offset, c = data$w - data$y)

@@ -36,7 +36,9 @@ test_that("copies of rows do not fool the criterion once they are clusters", {
   data <- simulate_glm(40, 25, binomial(), signal = 2)
   copies <- rep(1:40, 4)
   for (criterion in c("loo", "nic")) {
-    tune <- \(rows, ...) nic_alpha(data$x[rows, 1:9], data$y[rows], binomial(), ...)$lambda
+    tune <- function(rows, ...) {
+      nic_alpha(data$x[rows, 1:9], data$y[rows], binomial(), choice = "min", ...)$lambda
+    }
     once <- tune(1:40, criterion = criterion)
     expect_equal(tune(copies, criterion = criterion, cluster = copies), 4 * once, tolerance = 1e-2)
     expect_equal(tune(1:40, criterion = criterion, cluster = 40:1), once, tolerance = 1e-6)
@@ -58,11 +60,12 @@ test_that("the sandwich is clustered, and follows subset and missing values", {
 test_that("an unpenalized level for each cluster leaves the slopes to be judged", {
   data <- simulate_glm(60, 12)
   frame <- data.frame(data$x, y = data$y, g = factor(rep(1:10, 6)))
-  fit <- nic_alpha(y ~ ., frame, cluster = g, penalty = penalty_ridge(factor = c(g = 0)))
+  free <- penalty_ridge(factor = c(g = 0))
+  fit <- nic_alpha(y ~ ., frame, choice = "min", cluster = g, penalty = free)
   within <- sweep(data$x - apply(data$x, 2, ave, frame$g), 2, weighted_sd(data$x), "/")
   peer <- nic_alpha(
     within, data$y - ave(data$y, frame$g),
-    cluster = frame$g, intercept = FALSE, standardize = FALSE
+    choice = "min", cluster = frame$g, intercept = FALSE, standardize = FALSE
   )
   expect_equal(fit$lambda, peer$lambda, tolerance = 1e-3)
 })

@@ -2,7 +2,7 @@ test_that("coefficients equal MASS::lm.ridge's", {
   skip_if_not_installed("MASS")
   for (lambda in c(0.01, 3, 500)) {
     expect_equal(
-      unname(coef(fit_penalized(mpg ~ ., mtcars, lambda))),
+      unname(coef(fit_penalized(mpg ~ ., mtcars, lambda, standardize = "sd"))),
       unname(coef(MASS::lm.ridge(mpg ~ ., mtcars, lambda = lambda))),
       tolerance = 1e-10
     )

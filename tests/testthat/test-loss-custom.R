@@ -29,8 +29,9 @@ test_that("differences do not depend on the response's units", {
   d <- simulate_glm(50, 3)
   squared <- loss_custom(function(y, eta) (y - eta)^2 / 2)
   for (y in list(1e-8 * d$y, 1e8 * d$y, 1e4 + d$y, d$y - mean(d$y))) {
-    ours <- nic_alpha(d$x, y, squared)
-    builtin <- nic_alpha(d$x, y)
+    ours <- nic_alpha(d$x, y, squared, choice = "min")
+    builtin <- nic_alpha(d$x, y, choice = "min")
+    expect_equal(nic_alpha(d$x, y, squared)$lambda, nic_alpha(d$x, y)$lambda, tolerance = 0.02)
     expect_equal(ours$lambda, builtin$lambda, tolerance = 1e-3)
     expect_equal(vcov(ours) / vcov(builtin), matrix(1, 4, 4), tolerance = 1e-3, ignore_attr = TRUE)
   }

@@ -53,8 +53,8 @@ test_that("a family that C does not know gives the same answers through R", {
     disguised$link <- "mine"
     disguised$variance <- function(mu) case$family$variance(mu) * 2
     disguised$dev.resids <- function(y, mu, wt) case$family$dev.resids(y, mu, wt) / 2
-    fit <- nic_alpha(data$x, data$y, disguised)
-    reference <- nic_alpha(data$x, data$y, case$family)
+    fit <- nic_alpha(data$x, data$y, disguised, choice = "min")
+    reference <- nic_alpha(data$x, data$y, case$family, choice = "min")
     expect_null(upgrade_fit(fit)$problem$loss$native)
     expect_equal(2 * fit$lambda, reference$lambda, tolerance = 1e-4)
     expect_equal(coef(fit), coef(reference), tolerance = 1e-5)

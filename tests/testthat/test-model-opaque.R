@@ -23,7 +23,7 @@ test_that("a family rewritten as a custom model gives its strengths and bias", {
     fit <- function(fitter, extra = list()) {
       do.call(fitter, c(list(x, d$y, weights = d$w, ...), extra))
     }
-    tuned <- fit(nic_alpha)
+    tuned <- fit(nic_alpha, list(choice = "min"))
     lapply(list(
       tuned$lambda, tuned$loo_loss, hatvalues(tuned),
       fit(nic_alpha, list(criterion = "bias"))$lambda,

@@ -16,12 +16,14 @@ test_that("a penalty that is flat at the start is fitted and tuned", {
   quartic <- penalty_custom(\(b) sum(b^4), \(b) 4 * b^3)
   fit <- fit_penalized(d$x, d$y, 50, penalty = quartic)
   expect_equal(drop(crossprod(d$x, residuals(fit))), 50 * 4 * coef(fit)[-1]^3, tolerance = 1e-6)
-  expect_local_minimum(nic_alpha(d$x, d$y, penalty = quartic))
+  expect_local_minimum(nic_alpha(d$x, d$y, choice = "min", penalty = quartic))
 })
 
 test_that("custom penalties see names, join lists, and serve normal means", {
   close <- penalty_custom(\(b) (b[["wt"]] - b[["drat"]])^2 / 2)
-  fit <- \(other) nic_alpha(mpg ~ wt + drat + qsec, mtcars, penalty = list(penalty_ridge(), other))
+  fit <- function(other) {
+    nic_alpha(mpg ~ wt + drat + qsec, mtcars, choice = "min", penalty = list(penalty_ridge, other))
+  }
   same <- penalty_quadratic(roughness(2, 1, c("wt", "drat")))
   expect_named(fit(close)$lambda, c("ridge", "custom"))
   expect_equal(coef(fit(close)), coef(fit(same)), tolerance = 2e-3)

@@ -9,11 +9,11 @@ semi_supervised <- function(data, lambda, rows = TRUE) {
 }
 
 mean_entropy <- function(beta, x, offset = 0) {
-  p <- plogis(drop(cbind(1, x) %*% beta) + offset)
-  -mean(p * log(p) + (1 - p) * log1p(-p))
+  size <- abs(drop(cbind(1, x) %*% beta) + offset)
+  mean(log1p(exp(-size)) + size * plogis(-size))
 }
 
-log_loss <- function(eta, y) sum(log1p(exp(eta)) - y * eta)
+log_loss <- function(eta, y) -sum(plogis((2 * y - 1) * eta, log.p = TRUE))
 
 test_that("the fit is the minimum that descent from logistic regression reaches", {
   data <- entropy_data()
@@ -41,10 +41,11 @@ test_that("at huge strengths they follow refits that start from the fit's own mi
   error <- function(lambda) {
     fit <- semi_supervised(data, lambda)
     exact <- vapply(seq_along(data$y), function(i) {
-      spec <- problem_spec(take_rows(upgrade_fit(fit)$problem, -i), start = fit$theta)
-      spec$plan$solver <- "newton"
-      theta <- native_fit(spec, "nothing", lambda, "loo")$theta
-      sum(c(1, data$x[i, ]) * model_map(upgrade_fit(fit)$problem$model, theta))
+      objective <- function(beta) {
+        log_loss(cbind(1, data$x[-i, ]) %*% beta, data$y[-i]) +
+          lambda * mean_entropy(beta, data$unlabelled)
+      }
+      sum(c(1, data$x[i, ]) * nlminb(coef(fit), objective, scale = 100)$par)
     }, 1)
     abs(fit$loo_loss / log_loss(exact, data$y) - 1)
   }

@@ -156,7 +156,7 @@ test_that("on a large sample the criteria reach the oracle", {
   for (criterion in c("loo", "nic")) {
     fit <- nic_alpha(
       table_cells$x[rows, ], table_cells$y[rows], binomial(),
-      penalty = penalty_generative(), criterion = criterion
+      penalty = penalty_generative(), criterion = criterion, choice = "min"
     )
     expect_equal(fit$lambda, 20.49775, tolerance = 0.03)
   }

@@ -55,7 +55,8 @@ test_that("the Cox lasso is glmnet's, and optimal by coxph's score", {
     eta <- drop(data$x %*% coef(fit))
     l1 <- -residuals(survival::coxph(y ~ offset(eta)), "martingale")
     expect_lt(kkt_breach(fit, data$x, l1, intercept = FALSE), 1e-6)
-    expect_true(any(coef(nic_alpha(data$x, y, "cox", penalty = penalty_lasso())) != 0))
+    strong <- survival::Surv(exp(-data$y - 3 * scale(data$x[, 1])), data$w > 0.9)
+    expect_gt(coef(nic_alpha(data$x, strong, "cox", penalty = penalty_lasso()))[[1]], 0)
   }
 })
 

@@ -4,10 +4,10 @@ test_that("orthogonal columns are soft-thresholded", {
   x <- contr.helmert(9)[, 1:4]
   x <- sweep(x, 2, weighted_sd(x), "/")
   y <- drop(5 + x %*% c(3, -2, 0.5, -0.1))
-  fit <- fit_penalized(x, y, 9, penalty = lasso)
+  fit <- fit_penalized(x, y, 9, penalty = lasso, standardize = "sd")
   expect_equal(unname(coef(fit)), c(5, 2, -1, 0, 0), tolerance = 1e-7)
   expect_identical(unname(coef(fit)[4:5]), c(0, 0))
-  net <- fit_penalized(x, y, 9, penalty = penalty_lasso(0.25))
+  net <- fit_penalized(x, y, 9, penalty = penalty_lasso(0.25), standardize = "sd")
   expect_equal(unname(coef(net)), c(5, c(2.75, -1.75, 0.25, 0) / 1.75), tolerance = 1e-7)
 })
 
@@ -48,22 +48,36 @@ test_that("random problems meet the optimality conditions", {
     fits <- list(
       do.call(nic_alpha, settings), do.call(fit_penalized, c(settings, lambda = 10^runif(1, -1, 1)))
     )
-    for (fit in fits) {
+    for (fit in Filter(\(fit) fit$lambda > 0, fits)) {
       expect_lt(kkt_breach(fit, data$x, glm_l1(fit, data$y, data$w), mix, data$w), 1e-5)
     }
   }
 })
 
-test_that("leave-one-out is exact for the rows whose refit keeps the signs", {
-  data <- simulate_glm(50, 8)
-  refit <- function(rows) {
-    net <- penalty_lasso(0.8)
-    fit_penalized(data$x[rows, ], data$y[rows], 8, penalty = net, standardize = FALSE)
+test_that("leave-one-out is the refit for squared loss, however the support changes", {
+  for (setting in list(c(40, 8, 0.8), c(30, 60, 1), c(25, 24, 1), c(30, 60, 0.3))) {
+    data <- simulate_glm(setting[[1]], setting[[2]])
+    for (lambda in c(8, 1)) {
+      refit <- function(rows) {
+        net <- penalty_lasso(setting[[3]])
+        fit_penalized(data$x[rows, ], data$y[rows], lambda, penalty = net, standardize = FALSE)
+      }
+      expect_equal(refit(seq_along(data$y))$loo_eta, refit_eta(data$x, refit), tolerance = 1e-5)
+    }
   }
-  fit <- refit(1:50)
-  same <- vapply(1:50, \(i) all(sign(coef(refit(-i))) == sign(coef(fit))), NA)
-  expect_gt(sum(same), 25)
-  expect_equal(fit$loo_eta[same], refit_eta(data$x, refit)[same], tolerance = 1e-7)
+})
+
+test_that("among thousands of noise columns, leave-one-out is that of refits and finds no signal", {
+  withr::local_seed(3)
+  x <- matrix(rnorm(40 * 2000), 40)
+  y <- rep(0:1, 20)
+  refit <- \(rows) {
+    fit_penalized(x[rows, ], y[rows], 4, binomial(), penalty = lasso, standardize = FALSE)
+  }
+  exact <- half_deviance(binomial(), y, refit_eta(x, refit))
+  expect_gt(refit(1:40)$edf, 15)
+  expect_equal(refit(1:40)$loo_loss, exact, tolerance = 0.02)
+  expect_lt(nic_alpha(x, y, binomial(), penalty = lasso)$edf, 4)
 })
 
 test_that("leave-one-out is close to refits for a logistic loss", {
@@ -179,14 +193,6 @@ test_that("methods work, or refuse by a trait", {
   expect_error(vcov(fit), class = "lambdastar_unsupported")
   expect_error(update(fit, criterion = "reml"), class = "lambdastar_unsupported")
   expect_error(update(fit, criterion = "bias"), class = "lambdastar_unsupported")
-})
-
-test_that("an elastic net says when the response's units change its meaning", {
-  d <- simulate_glm(60, 8)
-  y <- 1000 * d$y / sqrt(mean((d$y - mean(d$y))^2))
-  net <- penalty_lasso(0.5)
-  expect_message(nic_alpha(d$x, y, penalty = net), "alpha = 0.000999", class = "lambdastar_message")
-  expect_silent(nic_alpha(d$x, y / 1000, penalty = net))
 })
 
 test_that("a dominant cluster is left out of a lasso as by a refit, and the signal is found", {

@@ -5,7 +5,7 @@ test_that("a quadratic penalty gives the closed form, on the data's scale", {
       expected <- penalized_least_squares(d$x, d$y, 3 * s, d$w)
       fit <- \(penalty, lambda) fit_penalized(d$x, d$y, lambda, penalty = penalty, weights = d$w)
       alone <- fit(penalty_quadratic(s), 3)
-      expect_identical(problem_spec(upgrade_fit(alone)$problem)$plan$solver, "spectral")
+      expect_identical(hessian_form(alone), "spectral")
       expect_equal(unname(coef(alone)), expected)
       twice <- fit(list(penalty_quadratic(s), penalty_quadratic(s)), 1:2)
       expect_equal(unname(coef(twice)), expected)

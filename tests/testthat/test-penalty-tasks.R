@@ -14,7 +14,7 @@ test_that("each form solves the Kronecker problem, for each family", {
           task = task, weights = w, offset = offset, intercept = intercept
         ))
         dense <- with(data, dense_tasks(x, y, task, lambda, family, w, offset, intercept))
-        expect_equal(task_curvature(fit), form)
+        expect_equal(hessian_form(fit), form)
         expect_equal(unname(coef(fit)), dense$coefficients, tolerance = 1e-7)
         expect_equal(unname(hatvalues(fit)), dense$hat, tolerance = 1e-5)
         expect_equal(unname(vcov(fit)), sigma(fit)^2 * dense$inverse, tolerance = 1e-5)
@@ -42,7 +42,7 @@ test_that("each form gives the posterior mean of Theta'Theta, and the marginal l
     expect_equal(found$spread, spread)
     expect_equal(found$squares, crossprod(dense$coefficients[-1, ]))
     log_det <- \(matrix) determinant(matrix)$modulus[[1]]
-    expect_equal(found$price, -(log_det(dense$inverse) + ncol(x) * log_det(lambda)) / 2)
+    expect_equal(found$occam, -(log_det(dense$inverse) + ncol(x) * log_det(lambda)) / 2)
   }
 })
 
@@ -119,7 +119,8 @@ test_that("a singular covariance stays finite", {
 test_that("a fit's lambda gives the fit back, and the tuned strength is a minimum", {
   for (data in list(simulate_tasks(rep(15, 4), 20), simulate_tasks(rep(14, 12), 4))) {
     for (share in c("plugin", "uniform", "none")) {
-      fit <- nic_alpha(data$x, data$y, task = data$task, penalty = penalty_tasks(share))
+      penalty <- penalty_tasks(share)
+      fit <- nic_alpha(data$x, data$y, choice = "min", task = data$task, penalty = penalty)
       at <- function(lambda) fit_penalized(data$x, data$y, lambda, task = data$task)
       backwards <- rev(rownames(fit$lambda))
       expect_equal(coef(at(fit$lambda[backwards, backwards])), coef(fit), tolerance = 1e-7)

@@ -17,15 +17,19 @@ test_that("the n x n form agrees with the dense one", {
     d <- grouped_data(30, 45, family)
     penalty <- penalty_ridge(0.01, factor = c(v1 = 0, v20 = 3), groups = d$groups)
     fit <- fit_penalized(d$x, d$y, c(3, 20, Inf), family, penalty = penalty, weights = d$w)
-    wide <- dense <- problem_spec(upgrade_fit(fit)$problem)
-    expect_identical(wide$plan$curvature, "wide")
-    dense$plan$curvature <- "dense"
+    expect_identical(hessian_form(fit), "wide")
+    spec <- problem_spec(upgrade_fit(fit)$problem, fit$theta)
     for (criterion in c("loo", "reml")) {
-      run <- \(spec) native_fit(spec, "nothing", fit$strengths, criterion)[-2]
-      expect_equal(run(wide), run(dense), tolerance = 1e-6)
+      run <- \(idle) native_fit(spec, "none", fit$strengths, criterion, idle = idle)
+      kept <- c("trial", "loo_eta", "hat", "trace")
+      expect_identical(run(TRUE)$form, "dense")
+      expect_equal(run(FALSE)[kept], run(TRUE)[kept], tolerance = 1e-6)
     }
-    inverse <- \(spec) native_solve(spec, fit$strengths, fit$theta, diag(46))
-    expect_equal(inverse(wide), inverse(dense))
+    one <- penalty_ridge(0.01, factor = c(0, rep(3, 14), 20 * replace(rep(1, 15), 5, 3)))
+    kept <- fit_penalized(d$x[, 1:30], d$y, 1, family,
+      penalty = one, weights = d$w, offset = 0.01 * rowSums(d$x[, 31:45])
+    )
+    expect_equal(vcov(fit)[1:31, 1:31], vcov(kept), tolerance = 1e-6)
   }
 })
 
@@ -45,7 +49,10 @@ test_that("every criterion is tuned to a minimum below that of one ridge", {
       d <- grouped_data(80, p, family, seed = 2)
       for (criterion in if (p < 80) criteria else c("loo", "reml")) {
         tune <- \(penalty) {
-          nic_alpha(d$x, d$y, family, criterion = criterion, penalty = penalty, weights = d$w)
+          nic_alpha(
+            d$x, d$y, family,
+            criterion = criterion, choice = "min", penalty = penalty, weights = d$w
+          )
         }
         fit <- tune(d$penalty)
         expect_named(fit$lambda, c("a", "b", "c"))
@@ -56,17 +63,13 @@ test_that("every criterion is tuned to a minimum below that of one ridge", {
   }
 })
 
-test_that("the exact gradient and differences find the same strengths", {
+test_that("the exact gradient leads to a minimum where penalties overlap", {
   d <- grouped_data(150, 12, binomial())
-  overlapping <- list(penalty_ridge(), penalty_quadratic(roughness(6, 1, paste0("v", 7:12))))
-  for (penalty in list(d$penalty, overlapping)) {
-    for (criterion in c("loo", "nic", "reml")) {
-      fit <- nic_alpha(d$x, d$y, binomial(), criterion = criterion, penalty = penalty)
-      spec <- problem_spec(upgrade_fit(fit)$problem)
-      expect_identical(spec$plan$tuner, "gradient")
-      slow <- native_fit(spec, "differences", fit$path$lambda[2, ], criterion)
-      expect_equal(fit$theta, slow$theta, tolerance = 2e-3)
-    }
+  both <- list(penalty_ridge(), penalty_quadratic(roughness(6, 1, paste0("v", 7:12))))
+  for (criterion in c("loo", "nic", "reml")) {
+    expect_local_minimum(
+      nic_alpha(d$x, d$y, binomial(), criterion = criterion, choice = "min", penalty = both)
+    )
   }
 })
 
@@ -77,16 +80,17 @@ test_that("a useless group ends at Inf, even when one ridge would remove everyth
   y <- noise + 0.2 * residuals(lm(d$x[, 1] ~ d$x[, -1]))
   expect_identical(nic_alpha(d$x, noise, penalty = penalty)$lambda, c(signal = Inf, other = Inf))
   expect_identical(nic_alpha(d$x, y)$lambda, Inf)
-  lambda <- nic_alpha(d$x, y, penalty = penalty)$lambda
+  lambda <- nic_alpha(d$x, y, choice = "min", penalty = penalty)$lambda
   expect_true(is.finite(lambda[["signal"]]) && lambda[["other"]] == Inf)
   expect_equal(unname(fitted(nic_alpha(d$x, rep(2, 100), penalty = penalty))), rep(2, 100))
 })
 
 test_that("a strength that only hurts ends at exactly 0", {
   d <- simulate_glm(90, 4)
-  fit <- nic_alpha(d$x, d$y, penalty = list(penalty_ridge(), penalty_quadratic(roughness(4, 1))))
+  both <- list(penalty_ridge(), penalty_quadratic(roughness(4, 1)))
+  fit <- nic_alpha(d$x, d$y, choice = "min", penalty = both)
   expect_identical(fit$lambda[["quadratic"]], 0)
-  expect_equal(fit$lambda[["ridge"]], nic_alpha(d$x, d$y)$lambda, tolerance = 5e-3)
+  expect_equal(fit$lambda[["ridge"]], nic_alpha(d$x, d$y, choice = "min")$lambda, tolerance = 5e-3)
 })
 
 test_that("a column that separates its rows keeps a sensible probability", {
@@ -104,7 +108,7 @@ test_that("a column that separates its rows keeps a sensible probability", {
   }
 })
 
-test_that("backing off from separation does not depend on the response's units", {
+test_that("the fit to separated rows does not depend on the response's units", {
   d <- simulate_glm(200, 5, poisson())
   x <- cbind(d$x, pure = rep(0:1, c(192, 8)))
   slopes <- function(unit, penalty) {
@@ -129,18 +133,17 @@ test_that("one strong column is found among noise that drives the common strengt
   expect_equal(coef(fit)[[2]], 3, tolerance = 0.4)
 })
 
-test_that("crowded strengths minimise the criterion plus their prior", {
-  for (rows in c(60, 100)) {
-    d <- simulate_glm(rows, 6)
+test_that("several strengths minimise the stable cost plus their hyperprior", {
+  for (family in list(gaussian(), binomial(), poisson())) {
+    d <- simulate_glm(100, 6, family, signal = 1.5)
     penalty <- penalty_ridge(groups = 1:6)
-    one <- nic_alpha(d$x, d$y)
-    tension <- min(25 * 5 / rows - 1, 1) * (one$loo_loss - one$loss) / one$edf
-    tethered <- function(gone) {
-      fit <- fit_penalized(d$x, d$y, one$lambda * exp(gone), penalty = penalty)
-      fit$loo_loss + tension * sum(gone^2) / 2
+    one <- nic_alpha(d$x, d$y, family)
+    nats <- function(gone) {
+      fit <- fit_penalized(d$x, d$y, one$lambda * exp(gone), family, penalty = penalty)
+      stable_nats(fit, family, d$y) + sum(1 / (1 / (1 + log(6)) + 2 / gone^2))
     }
-    best <- optim(numeric(6), tethered, method = "BFGS", control = list(reltol = 1e-12))
-    lambda <- nic_alpha(d$x, d$y, penalty = penalty)$lambda
+    best <- optim(rep(0.01, 6), nats, method = "BFGS", control = list(reltol = 1e-12))
+    lambda <- nic_alpha(d$x, d$y, family, penalty = penalty)$lambda
     expect_equal(unname(lambda), one$lambda * exp(best$par), tolerance = 0.01)
   }
 })
@@ -158,21 +161,17 @@ test_that("a strength for each column predicts about as well as one, even on few
   }
 })
 
-test_that("REML is not held together, and says when that is risky", {
+test_that("REML's strengths are at its plain minimum", {
   each <- penalty_ridge(groups = "terms")
-  expect_message(
-    fit <- nic_alpha(mpg ~ ., mtcars, criterion = "reml", penalty = each),
-    "10 strengths on 32 rows",
-    class = "lambdastar_message"
-  )
-  expect_local_minimum(fit)
+  expect_local_minimum(nic_alpha(mpg ~ ., mtcars, criterion = "reml", penalty = each))
 })
 
 test_that("classes and clusters are tuned by differences", {
   d <- grouped_data(90, 9, gaussian())
-  expect_local_minimum(nic_alpha(d$x, cut(d$y, 3), "multinomial", penalty = d$penalty))
+  tune <- \(...) nic_alpha(d$x, ..., choice = "min", penalty = d$penalty)
+  expect_local_minimum(tune(cut(d$y, 3), "multinomial"))
   d <- grouped_data(150, 9, gaussian())
-  expect_local_minimum(nic_alpha(d$x, d$y, cluster = rep(1:50, 3), penalty = d$penalty))
+  expect_local_minimum(tune(d$y, cluster = rep(1:50, 3)))
 })
 
 test_that("a quadratic penalty on classes is the same on its axes and off them", {

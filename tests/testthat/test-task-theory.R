@@ -35,7 +35,7 @@ test_that("without calibration the plugin is the paper's estimator", {
     expect_equal(unname(fit$lambda), lambda)
     expect_equal(unname(coef(fit)), pilot %*% solve(diag(3) + lambda / 20))
   }
-  always <- update(fit, calibrate = "always")
+  always <- update(fit, calibrate = "always", choice = "min")
   expect_equal(cov2cor(always$lambda), cov2cor(fit$lambda))
   expect_lt(always$criterion, fit$criterion)
 })

@@ -1,0 +1,32 @@
+/* The record of a search: every set of strengths tried, and how it scored. */
+#ifndef LS_RECORD_H
+#define LS_RECORD_H
+
+#include "tune/choice.h"
+
+typedef struct {
+  ls_engine *engine;
+  ls_criterion criterion;
+  ls_rule rule;
+  const ls_trial *last; /* where the engine stands */
+  int count;
+  /* Told of each trial, to show progress. May be NULL. */
+  void (*report)(void *listener, int count);
+  void *listener;
+} ls_record;
+
+/* Fits and scores these strengths, from `start` or else from where the engine stands. `trial`
+   brings its `strength` and `hyperprior`. */
+const ls_trial *ls_try(ls_record *self, const double *lambda, const double *start, ls_trial trial);
+
+/* Tries strengths as they are given, from a start that depends on nothing else. */
+const ls_trial *ls_try_given(ls_record *self, const double *lambda);
+
+/* Stands the engine at an earlier trial. */
+ls_status ls_revisit(ls_record *self, const ls_trial *trial);
+
+static inline double ls_nat(const ls_record *self, const ls_trial *trial) {
+  return ls_dispersion(&self->rule, trial->score);
+}
+
+#endif

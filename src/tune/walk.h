@@ -1,0 +1,39 @@
+/* The search along one ray of strengths. It only makes trials: tune/choice.h chooses. */
+#ifndef LS_WALK_H
+#define LS_WALK_H
+
+#include "tune/ray.h"
+
+/* Lengths are in log t. Of each pair, the first is for small samples, whose criterion is rough,
+   and the second for large ones. */
+typedef struct {
+  /* The first finite t, given a ray that has Inf, where the engine stands. */
+  double (*first)(ls_ray *ray);
+  double stride[2];
+  double resolution[2]; /* to which a minimum is found */
+  /* How far to go below the last trial that was near the best. With Inf the walk covers every
+     strength; it is finite where weak strengths are dear, or cannot be believed. */
+  double patience;
+  bool forecasts;
+} ls_walk;
+
+void ls_walk_ray(ls_ray *ray, const ls_walk *settings);
+
+/* Where a walk can begin: for a quadratic penalty, for one with corners, for a network, and for
+   any other predictor that is not linear. */
+double ls_typical_strength(ls_ray *ray);
+double ls_entry_strength(ls_ray *ray);
+double ls_collapsing_strength(ls_ray *ray);
+double ls_stein_strength(ls_ray *ray);
+
+/* Closes in on the minimum beside position `at`. */
+void ls_refine_minimum(ls_ray *ray, int at, double resolution);
+
+/* Closes in on the largest t whose cost is at most `limit`. */
+void ls_refine_limit(ls_ray *ray, double limit);
+
+/* Makes the trials that forecasts propose, from a ray that has Inf and one finite trial. Returns
+   whether they leave nothing to gain at any strength. */
+bool ls_follow_forecasts(ls_ray *ray);
+
+#endif
