@@ -129,7 +129,7 @@ varies_held_column <- function(problem, rows) {
   if (lacks_capability(problem$model, "linear")) {
     return(FALSE)
   }
-  moments <- column_moments(problem$x, problem$weights)
+  moments <- native_columns(problem$x, problem$weights)
   first <- problem$x[1, ]
   held <- which(moments$spread == 0 & (first == 0 | is_centred(problem$model, problem)))
   colSums(t(as.matrix(rows$x[, held, drop = FALSE])) != first[held], na.rm = TRUE) > 0
@@ -179,7 +179,7 @@ covariance_product <- function(fit, vectors, type) {
 # Whether the penalty is a mean over the fitted rows, and so is as noisy as they are.
 shares_rows <- function(problem) lacks_capability(problem$penalty, "fixed_penalty")
 
-is_tuned <- function(fit) !inherits(fit$rule, c("lambdastar_given", "lambdastar_debiased"))
+is_tuned <- function(fit) any(fit$rule$kind == c("tuned", "plugin"))
 
 is_clustered <- function(problem) anyDuplicated(unit_codes(problem)) > 0
 

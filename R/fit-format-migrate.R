@@ -4,6 +4,12 @@
 from_format_1 <- function(fit) {
   terms <- fit$problem$blueprint[["terms"]] %||% attr(fit$problem[["frame"]], "terms")
   if (!is.null(terms)) fit$problem$blueprint$argument_home <- environment(terms)
+  # It also knew only the plain minimum and the plain standard deviation.
+  kind <- sub("lambdastar_", "", class(fit$rule)[[1]])
+  fit$rule <- c(kind = kind, unclass(fit$rule), choice = if (kind %in% c("tuned", "plugin")) "min")
+  if (fit$problem$standardize) fit$problem$standardize <- "sd"
+  fit$path$se <- NA_real_
+  fit$path <- fit$path[c("lambda", "criterion", "se", "edf")]
   fit$format_version <- 2L
   store_fit(fit)
 }

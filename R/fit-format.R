@@ -73,7 +73,6 @@ format_version <- 2L
 store_fit <- function(fit) {
   fit$call <- fit$problem$call <- stored_call(fit$call)
   fit$problem <- store_problem(fit$problem)
-  fit$rule <- store_parts(fit$rule)
   fit
 }
 
@@ -93,10 +92,7 @@ upgrade_fit <- function(fit, argument = "object", slim = FALSE) {
   while (fit$format_version < format_version) fit <- migrations[[fit$format_version]](fit)
   # A stored fit may be read in a session that has not loaded the methods of its `x`.
   if (isS4(fit$problem[["x"]])) loadNamespace("Matrix")
-  if (!is.object(fit$problem$model)) {
-    fit$problem <- restore_parts(fit$problem)
-    fit$rule <- restore_parts(fit[["rule"]])
-  }
+  if (!is.object(fit$problem$model)) fit$problem <- restore_parts(fit$problem)
   fit
 }
 
@@ -155,8 +151,7 @@ restore_parts <- function(value) {
     loss = ,
     model = ,
     penalty = ,
-    unit = ,
-    rule = `class<-`(value[-(1:2)], class(new_part(value$kind, role))),
+    unit = `class<-`(value[-(1:2)], class(new_part(value$kind, role))),
     value
   )
 }

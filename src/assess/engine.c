@@ -4,7 +4,7 @@
    it leaves about 1e-10 of the fit, and the data still has six digits in H. */
 static const double OVERWHELMING = 1e10;
 
-ls_range ls_strength_range(const ls_engine *self, const double *proportions) {
+ls_strength_scale ls_find_strength_scale(const ls_engine *self, const double *proportions) {
   const ls_problem *problem = self->problem;
   const int m = problem->predictor->m;
   const void *mark = ls_scratch_mark();
@@ -17,7 +17,7 @@ ls_range ls_strength_range(const ls_engine *self, const double *proportions) {
     const double *size = penalty->typical ? penalty->typical : one;
     for (int j = 0; j < m; j++) sum[j] += fabs(proportions[a] * size[j]);
   }
-  ls_range range = {0.0, INFINITY, 0.0};
+  ls_strength_scale range = {0.0, INFINITY, 0.0};
   for (int j = 0; j < m; j++) {
     const double ratio = sum[j] > 0.0 ? fabs(self->information[j]) / sum[j] : 0.0;
     range.highest += ratio;
@@ -34,8 +34,9 @@ static void find_ceilings(ls_engine *self) {
   double *alone = ls_zeros((size_t)set.count);
   for (int a = 0; a < set.count; a++) {
     alone[a] = 1.0;
-    self->ceiling[a] =
-        set.each[a]->diagonal ? INFINITY : OVERWHELMING * ls_strength_range(self, alone).highest;
+    self->ceiling[a] = set.each[a]->diagonal
+                           ? INFINITY
+                           : OVERWHELMING * ls_find_strength_scale(self, alone).highest;
     alone[a] = 0.0;
   }
 }

@@ -10,7 +10,7 @@ typedef struct {
   double typical; /* a likely choice */
   double lowest;  /* the weakest coordinate's curvature over its penalty */
   double highest; /* the sum of those ratios; 0 if nothing is penalized */
-} ls_range;
+} ls_strength_scale;
 
 typedef struct {
   const ls_problem *problem;
@@ -30,7 +30,7 @@ ls_engine *ls_new_engine(const ls_problem *problem, ls_curvature *curvature, ls_
                          ls_leave_out *leave_out);
 
 /* For the penalties summed in these proportions. */
-ls_range ls_strength_range(const ls_engine *self, const double *proportions);
+ls_strength_scale ls_find_strength_scale(const ls_engine *self, const double *proportions);
 
 /* Moves the point to these strengths and, unless it is NULL, this theta. */
 void ls_engine_place(ls_engine *self, const double *lambda, const double *theta);

@@ -25,7 +25,7 @@ struct ls_loss {
                        ls_matrix out);
   /* What the loss declares. */
   enum { LS_FIXED, LS_NORMAL, LS_GAMMA } dispersion; /* in its likelihood */
-  double known_dispersion; /* if it is fixed */
+  double known_dispersion;                           /* if it is fixed */
   bool quadratic;                                    /* half a weighted square */
   bool convex;                                       /* no row's loss ever curves downwards */
   bool is_deviance;                                  /* 0 at a perfect fit */

@@ -1,41 +1,20 @@
 /* The uncertainty in a fit. R/native.R describes each job. */
 #include "r/entry.h"
-#include "r/parts.h"
-#include "solve/rotation.h"
+#include "r/session.h"
 #include "theory/covariance.h"
 #include "theory/jackknife.h"
 
-typedef struct {
-  ls_engine *engine;
-  const ls_rotation *rotation;
-  int m;
-} ls_session;
-
-static ls_session ls_open_session(SEXP spec) {
-  ls_problem *problem = ls_read_problem(spec);
-  ls_session self = {.m = problem->predictor->m};
-  if (ls_field_flag(ls_field(spec, "plan"), "rotate")) self.rotation = ls_rotate(problem);
-  self.engine = ls_read_engine(spec, problem);
-  return self;
-}
-
 static void solve_columns(const ls_session *self, ls_matrix vectors) {
-  ls_curvature *curvature = self->engine->curvature;
   for (int j = 0; j < vectors.cols; j++) {
     ls_allow_interrupt();
-    if (self->rotation) {
-      ls_rotation_solve(self->rotation, curvature, self->engine->point.lambda,
-                        ls_column(vectors, j));
-    } else {
-      curvature->solve(curvature, ls_column(vectors, j));
-    }
+    ls_session_solve(self, ls_column(vectors, j));
   }
 }
 
 static ls_sample read_sample(SEXP job, int n) {
   const ls_index unit = ls_field_index(job, "unit");
   if (unit.count != n) Rf_error("internal error: bad units");
-  return (ls_sample){ls_new_units(unit.at, n), ls_field_doubles(job, "counts", (size_t)n)};
+  return (ls_sample){ls_new_units(unit.at, NULL, n), ls_field_doubles(job, "counts", (size_t)n)};
 }
 
 static ls_matrix read_vectors(SEXP job, int m) {
@@ -99,7 +78,7 @@ static ls_matrix null_space(const ls_session *session, SEXP spec) {
 
 SEXP ls_entry_covariance(SEXP spec, SEXP job) {
   static const char *names[] = {"product", "null", ""};
-  const ls_session session = ls_open_session(spec);
+  const ls_session session = ls_open_session(spec, job);
   ls_engine *engine = session.engine;
   const ls_matrix vectors = read_vectors(job, session.m);
   ls_engine_place(engine, ls_field_doubles(job, "lambda", (size_t)engine->problem->penalties.count),
@@ -126,7 +105,7 @@ SEXP ls_entry_covariance(SEXP spec, SEXP job) {
 
 SEXP ls_entry_scores(SEXP spec, SEXP job) {
   const ls_problem *problem = ls_read_problem(spec);
-  ls_engine *engine = ls_open_session(spec).engine;
+  ls_engine *engine = ls_open_session(spec, job).engine;
   ls_engine_place(engine, ls_field_doubles(job, "lambda", (size_t)problem->penalties.count), NULL);
   const ls_point point = point_at_fit(problem, engine->point.lambda);
   const ls_sample sample = read_sample(job, problem->predictor->n);

@@ -20,7 +20,7 @@ SEXP ls_entry_task_moment(SEXP spec, SEXP job) {
   static const double whole = 1.0;
   ls_engine *engine = ls_open_session(spec, job).engine;
   const double *given = ls_optional_doubles(job, "lambda", 1);
-  const double lambda = given ? *given : ls_strength_range(engine, &whole).typical;
+  const double lambda = given ? *given : ls_find_strength_scale(engine, &whole).typical;
   const ls_status status = ls_engine_fit(engine, &lambda, NULL);
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(out, "status", Rf_ScalarInteger((int)status));

@@ -60,7 +60,7 @@ ls_loss *ls_read_loss(SEXP spec) {
                         .w = ls_field_doubles(spec, "w", n),
                         .dispersion = LS_FIND(dispersions, spec, "dispersion"),
                         .known_dispersion = ls_field_number(spec, "known_dispersion"),
-.is_deviance = ls_field_flag(spec, "is_deviance"),
+                        .is_deviance = ls_field_flag(spec, "is_deviance"),
                         .events = ls_field_number(spec, "events"),
                         .categorical = ls_field_flag(spec, "categorical")};
   const size_t row = LS_FIND(losses, spec, "kind");

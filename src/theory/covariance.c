@@ -69,10 +69,10 @@ static double *step_to_fit(ls_engine *engine, bool refresh) {
   return step;
 }
 
-static ls_reach reach_of(const ls_engine *engine, int a) {
+static ls_strength_scale scale_of(const ls_engine *engine, int a) {
   double *alone = ls_zeros((size_t)engine->problem->penalties.count);
   alone[a] = 1.0;
-  return ls_engine_reach(engine, alone);
+  return ls_find_strength_scale(engine, alone);
 }
 
 /* The marginal likelihood's information on log lambda, as the average of the observed and the
@@ -88,7 +88,7 @@ static double strength_information(const ls_engine *engine, int a, const double 
   engine->curvature->solve(engine->curvature, solved);
   const double average =
       lambda * penalty->value(penalty, theta) - 0.5 * ls_dot(gradient, solved, penalty->m);
-  const double kept = 1.0 / (1.0 + lambda / reach_of(engine, a).lowest);
+  const double kept = 1.0 / (1.0 + lambda / scale_of(engine, a).lowest);
   return fmax(average / dispersion, 0.5 * kept * kept);
 }
 
@@ -100,7 +100,7 @@ double *ls_weaken_strengths(ls_engine *engine, bool tuned, double dispersion) {
   bool any = false;
   for (int a = 0; a < count; a++) {
     if (tuned ? lambda[a] <= 0.0 : lambda[a] < engine->ceiling[a]) continue;
-    const double highest = reach_of(engine, a).highest;
+    const double highest = scale_of(engine, a).highest;
     uncertain[a] = highest > 0.0;
     if (uncertain[a]) lambda[a] = fmin(lambda[a], AS_IF_INFINITE * highest);
     any = any || uncertain[a];

@@ -83,7 +83,7 @@ static double cheaper_of(const forecast *self, double t, double other) {
   return foresee(self, other).cost < foresee(self, t).cost ? other : t;
 }
 
-static double cheapest_strength(const forecast *self, ls_range range) {
+static double cheapest_strength(const forecast *self, ls_strength_scale range) {
   const double top = log(range.highest) + GRID_MARGIN;
   const int steps = (int)((top - log(range.lowest) + GRID_MARGIN) / GRID_STEP);
   double t = self->trial->strength;
@@ -113,7 +113,7 @@ static bool suits_forecast(const ls_record *record) {
 
 bool ls_follow_forecasts(ls_ray *ray) {
   const ls_record *record = ray->record;
-  const ls_range range = ls_strength_range(record->engine, ray->proportions);
+  const ls_strength_scale range = ls_find_strength_scale(record->engine, ray->proportions);
   for (int round = 0; round < MOST_FORECASTS && suits_forecast(record); round++) {
     forecast self = new_forecast(ray);
     if (round > 0) learn_tilt(&self, record->last->previous);

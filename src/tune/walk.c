@@ -24,7 +24,7 @@ enum { WALK_ROOM = LS_RAY_CAPACITY / 2 };
 typedef struct {
   ls_ray *ray;
   const ls_problem *problem;
-  ls_range range;
+  ls_strength_scale range;
   double stride, resolution, patience, idle_edf;
   double lasting; /* the share of a trial's optimism that weaker strengths are taken to keep */
 } walker;
@@ -40,7 +40,7 @@ static walker new_walker(ls_ray *ray, const ls_walk *settings) {
   const bool lasts = ray->record->criterion == LS_LOO || ray->record->criterion == LS_REML;
   return (walker){.ray = ray,
                   .problem = engine->problem,
-                  .range = ls_strength_range(engine, ray->proportions),
+                  .range = ls_find_strength_scale(engine, ray->proportions),
                   .stride = mix(settings->stride, smoothness),
                   .resolution = mix(settings->resolution, smoothness * smoothness),
                   .patience = settings->patience,
@@ -213,7 +213,8 @@ void ls_walk_ray(ls_ray *ray, const ls_walk *settings) {
   ls_ray_probe(ray, INFINITY);
   const double first = is_worth_walking(&self) ? settings->first(ray) : 0.0;
   if (!(first > 0.0)) return;
-  self.range = (ls_range){first, fmin(first, self.range.lowest), fmax(first, self.range.highest)};
+  self.range =
+      (ls_strength_scale){first, fmin(first, self.range.lowest), fmax(first, self.range.highest)};
   ls_ray_probe(ray, first);
   if (settings->forecasts && ls_follow_forecasts(ray)) return;
   spread_out(&self);

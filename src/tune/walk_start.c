@@ -4,7 +4,7 @@
 static const double JUST_ABOVE = 1.0 + 1e-6;
 
 double ls_typical_strength(ls_ray *ray) {
-  return ls_strength_range(ray->record->engine, ray->proportions).typical;
+  return ls_find_strength_scale(ray->record->engine, ray->proportions).typical;
 }
 
 /* The weakest that holds every coordinate at its corner. */
