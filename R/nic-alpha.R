@@ -1,6 +1,6 @@
 #' Fit a model, choosing the penalty's strength by an information criterion
 #'
-#' Finds the strength that minimises an estimate of the loss on new data. The
+#' Chooses the strength from an estimate of the loss on new data. The
 #' estimate comes from the curvature of one fit, so there are no folds, and the
 #' same call always gives the same answer. The name joins the network information
 #' criterion ([nic()]) to Murata's symbol for the strength. It is not glmnet's `alpha`.
@@ -10,7 +10,7 @@
 #' \eqn{g_i} the gradient of row \eqn{i}'s loss. The best strength is the one
 #' with the least risk, from [oracle_lambda()].
 #'
-#' | `criterion` | minimises | its choice tends to |
+#' | `criterion` | minimises | its minimum tends to |
 #' |---|---|---|
 #' | `"loo"` | each row's loss, one Newton step towards the fit without it | the best strength |
 #' | `"nic"` | loss + \eqn{\sum g_i' H^{-1} g_i}{sum g_i' H^-1 g_i} | the best strength |
@@ -22,29 +22,37 @@
 #' for squared loss. Prefer it. Once a model can nearly interpolate, its
 #' gradients vanish, and `"nic"`, `"murata"` and `"bias"` choose no penalty.
 #'
-#' A criterion can have several minima, so the search covers every strength from
-#' 0 to `Inf`, and either may be the answer. For two classes it stops once the
-#' criterion falls to 1, since no sample can support surer probabilities than
-#' that. Separated classes therefore get a finite fit. If only some rows can be
-#' separated, and the criterion falls for ever, the strongest strength tried that
-#' comes within 0.1 of its limit is chosen, or within one row's loss if that is less. With
-#' several strengths, the same holds for those that separate.
+#' @section The choice:
+#' A criterion can have several minima, so the search covers every strength from 0 to `Inf`,
+#' and either may be the answer. `fit$path` records the trials, `choice` takes one of them, and
+#' `fit$chosen_by` says why.
 #'
-#' From 500 rows, a ridge that has no closed form is scanned by a forecast from one fit,
-#' and the forecast is checked by further fits beside its minimum. The strength is then
-#' usually within 1% of the criterion's minimiser. Where the check fails, the full search runs.
+#' Leave-one-out is unbiased, but its minimum is not safe. Near interpolation it can be far too
+#' low by chance, and a small sample that happens to separate never shows a confident mistake.
+#' So `"stable"` minimises the left-out negative log likelihood plus three terms, which all fade
+#' beside it as the sample grows:
+#'
+#' * \eqn{\mathrm{edf}^2 / (2 (n - \mathrm{edf}))}{edf^2 / (2 (n - edf))}, in the form of Hurvich and
+#'   Tsai's (1989) correction to AIC. A lasso takes \eqn{\mathrm{edf}^2 / (3n)}{edf^2 / (3 n)}. In
+#'   Cox's model \eqn{n} counts events.
+#' * For classes, counts and survival, the loss of two more trials or events that have nothing to
+#'   do with the predictors. This is Laplace's rule of succession, and it keeps the fit to separated
+#'   classes finite.
+#' * With [several strengths][several_strengths], a hyperprior on how far apart they are.
+#'
+#' Unless each row is one class or one survival time, the dispersion is taken as unknown, for
+#' counts too. The rule costs some accuracy where the signal is very clean and there are about as
+#' many columns as rows.
+#'
+#' From 500 rows, a ridge with no closed form takes its trials from forecasts, and stops when they
+#' promise less than 0.01 in log likelihood. `"min"` always makes the full search.
 #'
 #' @section Rare columns:
-#' Standardizing gives a column with only a few tiny entries a huge coefficient, so a new
-#' row with an ordinary entry there is predicted wildly. The criterion keeps the scales
-#' fixed when a row is left out, and cannot see this. So after choosing by `"loo"`,
-#' `nic_alpha()` estimates what rescaling would do to columns with at most 20 entries that
-#' are not zero, if one row sets the scale in ten or more of them. If that calls for a
-#' stronger penalty, it takes one and says so; the choice is then not the lowest point of
-#' `fit$path`. This covers a ridge or lasso with one strength, single rows left out, and
-#' the usual links of the Gaussian, binomial and Poisson families. It lessens the harm but
-#' cannot remove it: for sparse columns on one scale, such as word counts, set `standardize
-#' = FALSE`.
+#' Dividing by the standard deviation gives a column with a few small entries a huge coefficient,
+#' and leaving rows out cannot see that. So a column that is at least half zeros, or has only two
+#' values, is scaled as if it had at least 20 entries: by no less than
+#' `size * min(1/2, sqrt(20 / n))`, with `size` the root mean square of its entries. Where the
+#' entries vary, as word counts do, each log `size` is first drawn towards those of like columns.
 #'
 #' @section The Hessian from BFGS:
 #' With `control = list(hessian = "bfgs")` the loss's Hessian is computed once, and
@@ -76,7 +84,11 @@
 #'   A number in `family$dispersion` is taken as known. Or [`"multinomial"`][family_multinomial],
 #'   [`"cox"`][family_cox], [loss_huber()] or [loss_custom()].
 #' @param ... Not used, so that a misspelt argument is an error.
-#' @param criterion What to minimise: see below.
+#' @param criterion What estimates the loss on new data: see "Criteria".
+#' @param choice How the strength is taken from the criterion's curve. `"stable"` is described
+#'   under "The choice". `"min"` is the plain minimum, and the only choice for a criterion other
+#'   than `"loo"`. `"1se"` is glmnet's rule: the strongest penalty whose criterion is within one
+#'   standard error of the minimum.
 #' @param penalty [penalty_ridge()] by default, or with tasks [penalty_tasks()].
 #'   The others are [penalty_lasso()], [penalty_quadratic()], [penalty_generative()],
 #'   [penalty_entropy()], [penalty_custom()] and [a list of several][several_strengths].
@@ -87,9 +99,10 @@
 #'   count as observations.
 #' @param offset Added to the linear predictor.
 #' @param intercept Whether to fit an intercept, which is not penalized.
-#' @param standardize Whether the penalty weighs each coefficient by its column's
-#'   standard deviation (with no intercept, its root mean square). Coefficients
-#'   are reported on the data's own scale either way.
+#' @param standardize How the penalty weighs each coefficient. `TRUE` is by its column's standard
+#'   deviation (with no intercept, its root mean square), but for "Rare columns" in [nic_alpha()].
+#'   `"sd"` makes no such exception, as in glmnet and [MASS::lm.ridge()]. `FALSE` weighs all alike.
+#'   Coefficients are always reported on the data's own scale.
 #' @param task The task that each row belongs to. Each task gets its own
 #'   coefficients, shrunk towards those of like tasks: see [penalty_tasks()]. For
 #'   the Gaussian, the columns of a matrix response are tasks too.
@@ -114,8 +127,9 @@
 #'     \item{`criterion`}{The criterion at the fit, named, and summed over rows
 #'       on the loss's scale.}
 #'     \item{`edf`}{The effective degrees of freedom, with the intercept.}
-#'     \item{`path`}{A data frame of the strengths tried, with the criterion and
-#'       `edf` at each.}
+#'     \item{`path`}{A data frame of the strengths tried, with the `criterion`, its
+#'       standard error `se` and the `edf` at each.}
+#'     \item{`chosen_by`}{Which rule set the strength, and why.}
 #'   }
 #' @inherit lambdastar-package references
 #' @seealso [plugin_ridge()] for a closed form, and [fit_penalized()] for a

@@ -6,10 +6,10 @@
 #'
 #' * [nic_alpha()] finds the best common multiple of the strengths, and then
 #'   moves them apart by following the criterion downhill. The result is a local
-#'   minimum that is never above the common one; with few rows, see "How many strengths?".
+#'   minimum that is never worse than the common one: see "How many strengths?".
 #'   A strength of `Inf` removes what it penalizes, and one of 0 leaves it free.
 #' * [plugin_ridge()] plugs in the oracle's vector \eqn{A^{-1} N}{A^-1 N}, with
-#'   negative entries cut to 0. Calibration rescales all of them alike.
+#'   negative entries cut to 0. `calibrate = "always"` rescales all of them alike.
 #' * [fit_penalized()] and [estimator_shift()] take one strength for all, or one
 #'   for each, in order or by name.
 #' * `plot()` shows each strength, and the criterion as all are scaled together.

@@ -15,8 +15,8 @@
 #' @param calibrate `"never"` is the paper's algorithm, and an error where no
 #'   pilot exists. `"always"` keeps the plugin's shape and sets its strength by
 #'   leave-one-out. `"auto"` keeps the closed form unless there is no pilot, or
-#'   its leave-one-out loss is more than twice the dispersion above the minimum.
-#'   It then calibrates, and says so.
+#'   `choice` finds it worse than [nic_alpha()]'s fit by more than 2 in log likelihood.
+#'   It then takes that fit, and says so.
 #' @param sigma The standard deviation of the noise at weight 1, or the square
 #'   root of the dispersion, where it is known. The model's moments then stand in
 #'   for the sample's.

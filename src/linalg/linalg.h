@@ -63,6 +63,9 @@ bool ls_same_index(ls_index a, ls_index b);
 /* packed = from[chosen], and to[chosen] = packed */
 void ls_gather(const double *from, ls_index chosen, double *packed);
 void ls_scatter(const double *packed, ls_index chosen, double *to);
+/* Puts `at` among the `most` positions with the largest `sizes`, which `best` holds in falling
+   order of size. It needs room for one more. */
+void ls_keep_largest(ls_index *best, int most, const double *sizes, int at);
 /* out += a[chosen, chosen], in the upper triangle */
 void ls_add_chosen(ls_matrix a, ls_index chosen, ls_matrix out);
 

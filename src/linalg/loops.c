@@ -24,6 +24,14 @@ void ls_scatter(const double *packed, ls_index chosen, double *to) {
   for (int j = 0; j < chosen.count; j++) to[chosen.at[j]] = packed[j];
 }
 
+void ls_keep_largest(ls_index *best, int most, const double *sizes, int at) {
+  int place = best->count;
+  for (; place > 0 && sizes[best->at[place - 1]] < sizes[at]; place--)
+    best->at[place] = best->at[place - 1];
+  best->at[place] = at;
+  best->count += best->count < most;
+}
+
 void ls_add_chosen(ls_matrix a, ls_index chosen, ls_matrix out) {
   for (int j = 0; j < chosen.count; j++) {
     const double *from = ls_column(a, chosen.at[j]);

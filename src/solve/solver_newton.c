@@ -109,7 +109,10 @@ static ls_status minimise(newton *self, ls_curvature *curvature, ls_point *point
       if (curvature->rank < first_rank) status = ls_explain_lost_rank(self->problem, point);
       return status == LS_OK && is_tiny(self) ? refresh_here(self) : status;
     } else if (++runaway == LS_RUNAWAY_STEPS) {
-      return LS_DIVERGES;
+      /* Least squares has a minimum, so there what still moves is rounding. */
+      return self->problem->loss->quadratic && !self->problem->predictor->add_curvature
+                 ? LS_OK
+                 : LS_DIVERGES;
     } else {
       status = refresh_here(self);
       ls_objective_gradient(self->problem, point, self->gradient);

@@ -6,11 +6,6 @@
 #include "tune/choice.h"
 #include "model/loss_cox.h"
 
-#include <stdlib.h>
-static double knob(const char *name, double usual) {
-  const char *v = getenv(name);
-  return v ? atof(v) : usual;
-}
 /* Laplace's rule of succession: trials, counts or failures that have nothing to do with the
  * predictors. */
 static const double PSEUDO_OBSERVATIONS = 2.0;
@@ -21,7 +16,7 @@ static const double TIE_BREAK = 1e-6;
 /* How many nats worse than the best the closed form may be. */
 static const double PLUGIN_ALLOWANCE = 2.0;
 /* How far a network must stay on the strong side of the evidence's maximum. */
-#define EVIDENCE_MARGIN knob("EM", 1.5)
+static const double EVIDENCE_MARGIN = 1.5;
 /* A penalty below this share of the criterion is the solver's error. */
 static const double DECAYED = 1e-9;
 
@@ -31,12 +26,12 @@ ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem 
   const bool selects = problem->penalties.each[0]->kink != NULL;
   /* With corners there is an output for each class, which is one more than they can vary in. */
   const int outputs = predictor->outputs - (selects && predictor->outputs > 1);
-  const double cases = problem->observations;
-  const double informative = loss->cox ? fmin(cases, loss->cox->sets.stays.failing.count) : cases;
+  /* A partial likelihood has a term for each event. */
+  const double cases = fmin(problem->observations, loss->cox ? loss->cox->sets.stays.failing.count : INFINITY);
   const double weight = loss->categorical ? loss->events : 0.0;
   return (ls_rule){.kind = kind,
-                   .observations = (knob("CE", 0) ? informative + 1 : cases) * outputs,
-                   .dispersion = criterion == LS_REML ? 1.0 : weight / informative,
+                   .observations = cases * outputs,
+                   .dispersion = criterion == LS_REML ? 1.0 : weight / cases,
                    .is_deviance = loss->is_deviance,
                    .pseudo_weight = loss->events > 0.0 ? PSEUDO_OBSERVATIONS / loss->events : 0.0,
                    .selects = selects,

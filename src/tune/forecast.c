@@ -3,7 +3,7 @@
 
    The loss is taken as quadratic, so one eigendecomposition gives the misfit and the edf at every
    t. The optimism is taken to follow them as in generalized cross-validation, which holds while no
-   row has much leverage. The error at the trial before corrects the slope. */
+   row has much leverage. The trial before corrects its slope. */
 #include "tune/walk.h"
 
 enum { MOST_FORECASTS = 5, HALVINGS = 10 };
@@ -13,14 +13,17 @@ static const double GRID_MARGIN = 12.0;
 /* One row with more than this share of the optimism could carve a dip of its own. */
 static const double DOMINANT = 0.2;
 /* Nats that are not worth another trial. */
-static const double NEGLIGIBLE = 2e-3;
+static const double NEGLIGIBLE = 0.01;
+/* In log t: a trial this near shows the slope beside another. */
+static const double NEAR = 1.5;
 
 typedef struct {
   const ls_rule *rule;
   const ls_trial *trial;
-  ls_matrix axes;  /* directions that are orthonormal in H, and diagonalize r2 */
-  double *mu, *r1; /* the penalty's curvature and slope along each */
-  double tilt;     /* the error in the cost, for each unit of edf */
+  ls_matrix axes;     /* directions that are orthonormal in H, and diagonalize r2 */
+  double *mu, *r1;    /* the penalty's curvature and slope along each */
+  double *null_slope; /* and that of the loss, with its slopes in eta at the baseline */
+  double tilt;        /* the error in the log of the optimism, for each unit of edf */
 } forecast;
 
 static forecast new_forecast(const ls_ray *ray) {
@@ -34,6 +37,7 @@ static forecast new_forecast(const ls_ray *ray) {
                          ls_penalties_hessian(set, ray->proportions, theta, curvature->active),
                          ls_doubles(m),
                          ls_doubles(m),
+                         ls_zeros(m),
                          0.0};
   double *r1 = ls_zeros(m);
   ls_root_whiten_form(curvature->root, self.axes);
@@ -41,6 +45,11 @@ static forecast new_forecast(const ls_ray *ray) {
   ls_root_color(curvature->root, self.axes);
   ls_penalties_add_gradient(set, ray->proportions, theta, r1);
   ls_gemv(1.0, self.axes, LS_TRANSPOSED, r1, 0.0, self.r1);
+  if (curvature->problem->loss->events > 0.0) {
+    ls_predictor *predictor = curvature->problem->predictor;
+    predictor->pull(predictor, record->engine->baseline.l1, r1);
+    ls_gemv(1.0, self.axes, LS_TRANSPOSED, r1, 0.0, self.null_slope);
+  }
   return self;
 }
 
@@ -67,16 +76,21 @@ static ls_trial foresee(const forecast *self, double t) {
     const double move = move_at(self, j, t);
     score->misfit += move * (0.5 * share * move - trial.strength * self->r1[j]);
     score->edf += share / curvature_at(self, j, t) - share;
+    score->divergence -= move * self->null_slope[j];
   }
   const double rate = (known.value / known.misfit - 1.0) / ls_inflation(known.edf, n);
-  score->value = score->misfit * (1.0 + rate * ls_inflation(score->edf, n));
-  trial.cost = ls_cost(self->rule, &trial) + self->tilt * (score->edf - known.edf);
+  const double correction = exp(fmin(fmax(self->tilt * (score->edf - known.edf), -1.0), 1.0));
+  score->optimism = score->misfit * rate * ls_inflation(score->edf, n) * correction;
+  score->value = score->misfit + score->optimism;
+  score->divergence += score->misfit - known.misfit;
+  trial.cost = ls_cost(self->rule, &trial);
   return trial;
 }
 
 static void learn_tilt(forecast *self, const ls_trial *before) {
-  const ls_trial expected = foresee(self, before->strength);
-  self->tilt = (before->cost - expected.cost) / (expected.score.edf - self->trial->score.edf);
+  const ls_score expected = foresee(self, before->strength).score;
+  self->tilt =
+      log(before->score.optimism / expected.optimism) / (expected.edf - self->trial->score.edf);
 }
 
 static double cheaper_of(const forecast *self, double t, double other) {
@@ -111,18 +125,29 @@ static bool suits_forecast(const ls_record *record) {
          ls_largest_optimism(engine) < DOMINANT * score.optimism;
 }
 
+static bool gains_little(const forecast *self, const ls_ray *ray, double t) {
+  const double gain = ls_ray_cost(ray, ls_ray_best(ray)) - foresee(self, t).cost;
+  return gain < NEGLIGIBLE * ls_nat(ray->record, self->trial);
+}
+
 bool ls_follow_forecasts(ls_ray *ray) {
   const ls_record *record = ray->record;
   const ls_strength_scale range = ls_find_strength_scale(record->engine, ray->proportions);
   for (int round = 0; round < MOST_FORECASTS && suits_forecast(record); round++) {
+    const ls_trial *before = record->last->previous;
     forecast self = new_forecast(ray);
-    if (round > 0) learn_tilt(&self, record->last->previous);
-    const double t = cheapest_strength(&self, range);
-    const double gain = ls_ray_cost(ray, ls_ray_best(ray)) - foresee(&self, t).cost;
-    const bool is_little = gain < NEGLIGIBLE * ls_nat(record, record->last);
+    double t = cheapest_strength(&self, range);
+    bool settled = gains_little(&self, ray, t);
+    if (round > 0) {
+      /* A distant trial's correction may be wrong, so then both forecasts must agree. */
+      settled = settled || fabs(log(before->strength / self.trial->strength)) < NEAR;
+      learn_tilt(&self, before);
+      t = cheapest_strength(&self, range);
+      settled = settled && gains_little(&self, ray, t);
+    }
     /* The first strength was a guess, so it does not stand untested, unless Inf beats it. */
-    if (is_little && (round > 0 || t > range.highest)) return true;
-    if (t == self.trial->strength || isnan(gain)) return false;
+    if (settled && (round > 0 || t > range.highest)) return true;
+    if (t == self.trial->strength) return false;
     try_as_foreseen(&self, ray, t);
   }
   return false;

@@ -124,7 +124,9 @@ optimality_gap <- function(problem, fit) {
   x <- sweep(problem$x, 2, centred * colSums(w * problem$x) / sum(w))
   spread <- sqrt(colSums(w * x^2) / sum(w))
   varies <- spread > 1e-13 * apply(abs(problem$x), 2, max)
-  s <- if (problem$standardize) spread else 1
+  # test-scales.R checks the scales themselves.
+  coordinates <- upgrade_fit(fit)$problem$model$coordinates
+  s <- replace(rep(1, ncol(x)), coordinates$columns, coordinates$scale)
   beta <- as.matrix(utils::tail(coef(fit), ncol(x)))
   lambda <- if (length(fit$lambda) > 1) fit$lambda[problem$groups] else fit$lambda
   strength <- lambda * if (problem$penalty == "ridge") problem$factor else rep(1, ncol(x))

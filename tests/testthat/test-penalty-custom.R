@@ -1,7 +1,9 @@
 test_that("a custom ridge is the built-in one, with or without its derivatives", {
   d <- simulate_glm(80, 4, binomial())
   given <- list(\(b) sum((b - 0.1)^2) / 2, \(b) b - 0.1, \(b) diag(length(b)))
-  fit <- \(penalty, ...) nic_alpha(d$x, d$y, binomial(), penalty = penalty, weights = d$w, ...)
+  fit <- function(penalty, ...) {
+    nic_alpha(d$x, d$y, binomial(), choice = "min", penalty = penalty, weights = d$w, ...)
+  }
   ridge <- fit(penalty_ridge(0.1), standardize = FALSE)
   for (count in 1:3) {
     custom <- fit(do.call(penalty_custom, given[seq_len(count)]))

@@ -55,7 +55,7 @@ test_that("random problems meet the optimality conditions", {
 })
 
 test_that("leave-one-out is the refit for squared loss, however the support changes", {
-  for (setting in list(c(40, 8, 0.8), c(30, 60, 1), c(25, 24, 1), c(30, 60, 0.3))) {
+  for (setting in list(c(18, 8, 0.8), c(30, 60, 1), c(25, 24, 1), c(30, 60, 0.3))) {
     data <- simulate_glm(setting[[1]], setting[[2]])
     for (lambda in c(8, 1)) {
       refit <- function(rows) {

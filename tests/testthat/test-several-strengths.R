@@ -21,15 +21,13 @@ test_that("the n x n form agrees with the dense one", {
     spec <- problem_spec(upgrade_fit(fit)$problem, fit$theta)
     for (criterion in c("loo", "reml")) {
       run <- \(idle) native_fit(spec, "none", fit$strengths, criterion, idle = idle)
-      kept <- c("trial", "loo_eta", "hat", "trace")
+      kept <- c("loo_loss", "loo_eta", "hat", "trace")
+      expect_equal(run(FALSE)$trial[["value"]], run(TRUE)$trial[["value"]], tolerance = 1e-6)
       expect_identical(run(TRUE)$form, "dense")
       expect_equal(run(FALSE)[kept], run(TRUE)[kept], tolerance = 1e-6)
     }
-    one <- penalty_ridge(0.01, factor = c(0, rep(3, 14), 20 * replace(rep(1, 15), 5, 3)))
-    kept <- fit_penalized(d$x[, 1:30], d$y, 1, family,
-      penalty = one, weights = d$w, offset = 0.01 * rowSums(d$x[, 31:45])
-    )
-    expect_equal(vcov(fit)[1:31, 1:31], vcov(kept), tolerance = 1e-6)
+    job <- list(lambda = fit$strengths, theta = fit$theta, vectors = diag(46))
+    expect_equal(.Call(C_solve, spec, job), .Call(C_solve, spec, c(job, idle = TRUE)))
   }
 })
 
