@@ -4,9 +4,7 @@
 #'
 #' The fitters take any sparse matrix from the Matrix package as `x`, and
 #' `predict()` takes one as `newdata`. It is centred and scaled without being
-#' made dense, so the model is the same as for `as.matrix(x)`. If the columns are
-#' on one scale and many are rare, as with word counts, set `standardize = FALSE`:
-#' see "Rare columns" in [nic_alpha()].
+#' made dense, so the model is the same as for `as.matrix(x)`.
 #'
 #' @section Large problems:
 #' While the rows or the columns number at most `control$factor_limit`, 2,000 by

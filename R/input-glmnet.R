@@ -15,7 +15,7 @@ glmnet_words <- c(
     "For glmnet's `alpha`, use penalty = penalty_lasso(mix = ).",
     "The default is the ridge, its alpha = 0."
   ),
-  s = paste(one_strength, another_strength),
+  s = paste(one_strength, "For lambda.1se, fit with choice = \"1se\".", another_strength),
   lambda = another_strength,
   newx = "Give new rows to predict() as `newdata`.",
   newoffset = "Give the new rows' offset to predict() as `offset`.",

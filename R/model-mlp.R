@@ -18,11 +18,10 @@
 #' @section How the decay is chosen:
 #' The criteria use each row's Jacobian and the Gauss-Newton matrix. They do not see
 #' that a row helped to choose the hidden features, so they are too hopeful, and
-#' under weak decay they keep falling while the test loss rises. The search
+#' under weak decay they keep falling while the test loss rises. Every `choice`
 #' therefore trusts a fit only while lambda times the sum of squared weights is at
-#' least 1.5 times the left-out loss's excess over the training loss. That is a
-#' little on the strong side of MacKay's (1992) most probable decay. It halves
-#' `lambda` until that keeps failing, and refines the trusted fit with the best criterion.
+#' least 1.5 times what those weights add to the left-out loss's excess over the training loss.
+#' That is a little on the strong side of MacKay's (1992) most probable decay.
 #' `fit$path` and `plot()` show the other fits too. `lambda = Inf` means that no
 #' network beat a constant.
 #'

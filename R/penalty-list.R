@@ -30,12 +30,13 @@
 #' differ in how much they matter. With few rows for each, the criterion's own minimum
 #' fits noise, and can predict far worse than one ridge.
 #'
-#' So with \eqn{k} strengths and fewer than \eqn{25 (k - 1)} rows or clusters, [nic_alpha()]
-#' holds them together. It minimises the criterion plus a normal prior on each log strength,
-#' centred on the common one, or on a moderate strength if that one finds no signal.
-#' The prior's precision is \eqn{25 (k - 1) / n - 1}, and at most 1.
-#' No strength then goes to 0 or `Inf` alone. `"reml"` is never held, so that it agrees with
-#' \pkg{mgcv}, and gives a message where it is likely to overfit.
+#' So with \eqn{k} strengths, `choice = "stable"` adds a hyperprior for each. One that has moved
+#' \eqn{d} in log `lambda` from the common strength costs
+#' \eqn{1 / (2 / d^2 + 1 / (1 + \log k))}{1 / (2 / d^2 + 1 / (1 + log(k)))} in log likelihood. That is
+#' a standard normal prior for a short move, and never more than the cost of picking one parameter
+#' among \eqn{k}, so a clear gain can still take a strength to 0 or `Inf`. Where the common
+#' strength finds no signal, a moderate one is the centre. `"min"`, and with it `"reml"`, has no
+#' hyperprior, and can overfit badly with few rows for each strength.
 #'
 #' The criterion at the fit stays optimistic. [cross_validate()] gives an honest estimate.
 #'

@@ -62,9 +62,10 @@ count as observations.}
 
 \item{intercept}{Whether to fit an intercept, which is not penalized.}
 
-\item{standardize}{Whether the penalty weighs each coefficient by its column's
-standard deviation (with no intercept, its root mean square). Coefficients
-are reported on the data's own scale either way.}
+\item{standardize}{How the penalty weighs each coefficient. \code{TRUE} is by its column's standard
+deviation (with no intercept, its root mean square), but for "Rare columns" in \code{\link[=nic_alpha]{nic_alpha()}}.
+\code{"sd"} makes no such exception, as in glmnet and \code{\link[MASS:lm.ridge]{MASS::lm.ridge()}}. \code{FALSE} weighs all alike.
+Coefficients are always reported on the data's own scale.}
 
 \item{task}{The task that each row belongs to. Each task gets its own
 coefficients, shrunk towards those of like tasks: see \code{\link[=penalty_tasks]{penalty_tasks()}}. For

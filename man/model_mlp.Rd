@@ -40,11 +40,10 @@ column. A network takes no other penalty.
 
 The criteria use each row's Jacobian and the Gauss-Newton matrix. They do not see
 that a row helped to choose the hidden features, so they are too hopeful, and
-under weak decay they keep falling while the test loss rises. The search
+under weak decay they keep falling while the test loss rises. Every \code{choice}
 therefore trusts a fit only while lambda times the sum of squared weights is at
-least 1.5 times the left-out loss's excess over the training loss. That is a
-little on the strong side of MacKay's (1992) most probable decay. It halves
-\code{lambda} until that keeps failing, and refines the trusted fit with the best criterion.
+least 1.5 times what those weights add to the left-out loss's excess over the training loss.
+That is a little on the strong side of MacKay's (1992) most probable decay.
 \code{fit$path} and \code{plot()} show the other fits too. \code{lambda = Inf} means that no
 network beat a constant.
 

@@ -44,7 +44,12 @@ A number in \code{family$dispersion} is taken as known. Or \code{\link[=family_m
 
 \item{...}{Not used, so that a misspelt argument is an error.}
 
-\item{criterion}{What to minimise: see below.}
+\item{criterion}{What estimates the loss on new data: see "Criteria".}
+
+\item{choice}{How the strength is taken from the criterion's curve. \code{"stable"} is described
+under "The choice". \code{"min"} is the plain minimum, and the only choice for a criterion other
+than \code{"loo"}. \code{"1se"} is glmnet's rule: the strongest penalty whose criterion is within one
+standard error of the minimum.}
 
 \item{penalty}{\code{\link[=penalty_ridge]{penalty_ridge()}} by default, or with tasks \code{\link[=penalty_tasks]{penalty_tasks()}}.
 The others are \code{\link[=penalty_lasso]{penalty_lasso()}}, \code{\link[=penalty_quadratic]{penalty_quadratic()}}, \code{\link[=penalty_generative]{penalty_generative()}},
@@ -60,9 +65,10 @@ count as observations.}
 
 \item{intercept}{Whether to fit an intercept, which is not penalized.}
 
-\item{standardize}{Whether the penalty weighs each coefficient by its column's
-standard deviation (with no intercept, its root mean square). Coefficients
-are reported on the data's own scale either way.}
+\item{standardize}{How the penalty weighs each coefficient. \code{TRUE} is by its column's standard
+deviation (with no intercept, its root mean square), but for "Rare columns" in \code{\link[=nic_alpha]{nic_alpha()}}.
+\code{"sd"} makes no such exception, as in glmnet and \code{\link[MASS:lm.ridge]{MASS::lm.ridge()}}. \code{FALSE} weighs all alike.
+Coefficients are always reported on the data's own scale.}
 
 \item{task}{The task that each row belongs to. Each task gets its own
 coefficients, shrunk towards those of like tasks: see \code{\link[=penalty_tasks]{penalty_tasks()}}. For
@@ -98,12 +104,13 @@ Murata's name for it.}
 \item{\code{criterion}}{The criterion at the fit, named, and summed over rows
 on the loss's scale.}
 \item{\code{edf}}{The effective degrees of freedom, with the intercept.}
-\item{\code{path}}{A data frame of the strengths tried, with the criterion and
-\code{edf} at each.}
+\item{\code{path}}{A data frame of the strengths tried, with the \code{criterion}, its
+standard error \code{se} and the \code{edf} at each.}
+\item{\code{chosen_by}}{Which rule set the strength, and why.}
 }
 }
 \description{
-Finds the strength that minimises an estimate of the loss on new data. The
+Chooses the strength from an estimate of the loss on new data. The
 estimate comes from the curvature of one fit, so there are no folds, and the
 same call always gives the same answer. The name joins the network information
 criterion (\code{\link[=nic]{nic()}}) to Murata's symbol for the strength. It is not glmnet's \code{alpha}.
@@ -113,7 +120,7 @@ criterion (\code{\link[=nic]{nic()}}) to Murata's symbol for the strength. It is
 At the penalized fit, let \eqn{H} be the Hessian of the whole objective and
 \eqn{g_i} the gradient of row \eqn{i}'s loss. The best strength is the one
 with the least risk, from \code{\link[=oracle_lambda]{oracle_lambda()}}.\tabular{lll}{
-   \code{criterion} \tab minimises \tab its choice tends to \cr
+   \code{criterion} \tab minimises \tab its minimum tends to \cr
    \code{"loo"} \tab each row's loss, one Newton step towards the fit without it \tab the best strength \cr
    \code{"nic"} \tab loss + \eqn{\sum g_i' H^{-1} g_i}{sum g_i' H^-1 g_i} \tab the best strength \cr
    \code{"murata"} \tab the same with half the sum, as in Murata's Corollary 3 \tab half of it \cr
@@ -125,31 +132,43 @@ with the least risk, from \code{\link[=oracle_lambda]{oracle_lambda()}}.\tabular
 \code{"loo"} is NIC with its finite-sample terms kept, and is exact leave-one-out
 for squared loss. Prefer it. Once a model can nearly interpolate, its
 gradients vanish, and \code{"nic"}, \code{"murata"} and \code{"bias"} choose no penalty.
+}
 
-A criterion can have several minima, so the search covers every strength from
-0 to \code{Inf}, and either may be the answer. For two classes it stops once the
-criterion falls to 1, since no sample can support surer probabilities than
-that. Separated classes therefore get a finite fit. If only some rows can be
-separated, and the criterion falls for ever, the strongest strength tried that
-comes within 0.1 of its limit is chosen, or within one row's loss if that is less. With
-several strengths, the same holds for those that separate.
+\section{The choice}{
 
-From 500 rows, a ridge that has no closed form is scanned by a forecast from one fit,
-and the forecast is checked by further fits beside its minimum. The strength is then
-usually within 1\% of the criterion's minimiser. Where the check fails, the full search runs.
+A criterion can have several minima, so the search covers every strength from 0 to \code{Inf},
+and either may be the answer. \code{fit$path} records the trials, \code{choice} takes one of them, and
+\code{fit$chosen_by} says why.
+
+Leave-one-out is unbiased, but its minimum is not safe. Near interpolation it can be far too
+low by chance, and a small sample that happens to separate never shows a confident mistake.
+So \code{"stable"} minimises the left-out negative log likelihood plus three terms, which all fade
+beside it as the sample grows:
+\itemize{
+\item \eqn{\mathrm{edf}^2 / (2 (n - \mathrm{edf}))}{edf^2 / (2 (n - edf))}, in the form of Hurvich and
+Tsai's (1989) correction to AIC. A lasso takes \eqn{\mathrm{edf}^2 / (3n)}{edf^2 / (3 n)}. In
+Cox's model \eqn{n} counts events.
+\item For classes, counts and survival, the loss of two more trials or events that have nothing to
+do with the predictors. This is Laplace's rule of succession, and it keeps the fit to separated
+classes finite.
+\item With \link[=several_strengths]{several strengths}, a hyperprior on how far apart they are.
+}
+
+Unless each row is one class or one survival time, the dispersion is taken as unknown, for
+counts too. The rule costs some accuracy where the signal is very clean and there are about as
+many columns as rows.
+
+From 500 rows, a ridge with no closed form takes its trials from forecasts, and stops when they
+promise less than 0.01 in log likelihood. \code{"min"} always makes the full search.
 }
 
 \section{Rare columns}{
 
-Standardizing gives a column with only a few tiny entries a huge coefficient, so a new
-row with an ordinary entry there is predicted wildly. The criterion keeps the scales
-fixed when a row is left out, and cannot see this. So after choosing by \code{"loo"},
-\code{nic_alpha()} estimates what rescaling would do to columns with at most 20 entries that
-are not zero, if one row sets the scale in ten or more of them. If that calls for a
-stronger penalty, it takes one and says so; the choice is then not the lowest point of
-\code{fit$path}. This covers a ridge or lasso with one strength, single rows left out, and
-the usual links of the Gaussian, binomial and Poisson families. It lessens the harm but
-cannot remove it: for sparse columns on one scale, such as word counts, set \code{standardize = FALSE}.
+Dividing by the standard deviation gives a column with a few small entries a huge coefficient,
+and leaving rows out cannot see that. So a column that is at least half zeros, or has only two
+values, is scaled as if it had at least 20 entries: by no less than
+\code{size * min(1/2, sqrt(20 / n))}, with \code{size} the root mean square of its entries. Where the
+entries vary, as word counts do, each log \code{size} is first drawn towards those of like columns.
 }
 
 \section{The Hessian from BFGS}{

@@ -27,16 +27,14 @@ with a \link[=sparse_x]{sparse matrix}.
 }
 \section{Choosing the strength}{
 
-Leave-one-out is approximated on the coefficients that are not zero, so the
-criterion jumps whenever one enters or leaves. Coefficients that rest on a few
-rows, as those of rare columns do, may also enter and leave when a row is left
-out. Except in Cox's model, a row or cluster of high leverage gets a refit of its own.
-\code{\link[=nic_alpha]{nic_alpha()}} walks down a grid of strengths, stops once the criterion has clearly turned
-or the fit is about to interpolate, and chooses by a local average. Its choice is therefore
-not always the lowest point of \code{fit$path}.
+A row that is left out may have helped to choose the coefficients that are kept. So each row or
+cluster leaves the lasso itself, and coefficients may then enter and leave. This is the refit
+for squared loss, and otherwise the refit of the loss's quadratic model. Only the coefficients
+nearest to entering are watched. A row of little leverage in a tall problem takes one Newton
+step on the kept coefficients, which is as good there.
 
-For sparse columns on one scale, such as word counts, set \code{standardize = FALSE}:
-see "Rare columns" in \code{\link[=nic_alpha]{nic_alpha()}}.
+\code{\link[=nic_alpha]{nic_alpha()}} walks down from the strength at which the first coefficient enters, and stops once
+the criterion has clearly turned.
 
 The criteria \code{"reml"} and \code{"bias"}, \code{vcov()}, \code{se.fit} and negative strengths
 are not available. \code{summary()} and \code{confint()} give debiased intervals.

@@ -53,8 +53,13 @@ James-Stein estimator.}
 \item{calibrate}{\code{"never"} is the paper's algorithm, and an error where no
 pilot exists. \code{"always"} keeps the plugin's shape and sets its strength by
 leave-one-out. \code{"auto"} keeps the closed form unless there is no pilot, or
-its leave-one-out loss is more than twice the dispersion above the minimum.
-It then calibrates, and says so.}
+\code{choice} finds it worse than \code{\link[=nic_alpha]{nic_alpha()}}'s fit by more than 2 in log likelihood.
+It then takes that fit, and says so.}
+
+\item{choice}{How the strength is taken from the criterion's curve. \code{"stable"} is described
+under "The choice". \code{"min"} is the plain minimum, and the only choice for a criterion other
+than \code{"loo"}. \code{"1se"} is glmnet's rule: the strongest penalty whose criterion is within one
+standard error of the minimum.}
 
 \item{sigma}{The standard deviation of the noise at weight 1, or the square
 root of the dispersion, where it is known. The model's moments then stand in
@@ -74,9 +79,10 @@ count as observations.}
 
 \item{intercept}{Whether to fit an intercept, which is not penalized.}
 
-\item{standardize}{Whether the penalty weighs each coefficient by its column's
-standard deviation (with no intercept, its root mean square). Coefficients
-are reported on the data's own scale either way.}
+\item{standardize}{How the penalty weighs each coefficient. \code{TRUE} is by its column's standard
+deviation (with no intercept, its root mean square), but for "Rare columns" in \code{\link[=nic_alpha]{nic_alpha()}}.
+\code{"sd"} makes no such exception, as in glmnet and \code{\link[MASS:lm.ridge]{MASS::lm.ridge()}}. \code{FALSE} weighs all alike.
+Coefficients are always reported on the data's own scale.}
 
 \item{task}{The task that each row belongs to. Each task gets its own
 coefficients, shrunk towards those of like tasks: see \code{\link[=penalty_tasks]{penalty_tasks()}}. For

@@ -12,10 +12,10 @@ named by the list, or by the kinds of penalty where the list has no names.
 \itemize{
 \item \code{\link[=nic_alpha]{nic_alpha()}} finds the best common multiple of the strengths, and then
 moves them apart by following the criterion downhill. The result is a local
-minimum that is never above the common one; with few rows, see "How many strengths?".
+minimum that is never worse than the common one: see "How many strengths?".
 A strength of \code{Inf} removes what it penalizes, and one of 0 leaves it free.
 \item \code{\link[=plugin_ridge]{plugin_ridge()}} plugs in the oracle's vector \eqn{A^{-1} N}{A^-1 N}, with
-negative entries cut to 0. Calibration rescales all of them alike.
+negative entries cut to 0. \code{calibrate = "always"} rescales all of them alike.
 \item \code{\link[=fit_penalized]{fit_penalized()}} and \code{\link[=estimator_shift]{estimator_shift()}} take one strength for all, or one
 for each, in order or by name.
 \item \code{plot()} shows each strength, and the criterion as all are scaled together.
@@ -40,12 +40,13 @@ Each strength is estimated, and pays for that. Groups help when they are large a
 differ in how much they matter. With few rows for each, the criterion's own minimum
 fits noise, and can predict far worse than one ridge.
 
-So with \eqn{k} strengths and fewer than \eqn{25 (k - 1)} rows or clusters, \code{\link[=nic_alpha]{nic_alpha()}}
-holds them together. It minimises the criterion plus a normal prior on each log strength,
-centred on the common one, or on a moderate strength if that one finds no signal.
-The prior's precision is \eqn{25 (k - 1) / n - 1}, and at most 1.
-No strength then goes to 0 or \code{Inf} alone. \code{"reml"} is never held, so that it agrees with
-\pkg{mgcv}, and gives a message where it is likely to overfit.
+So with \eqn{k} strengths, \code{choice = "stable"} adds a hyperprior for each. One that has moved
+\eqn{d} in log \code{lambda} from the common strength costs
+\eqn{1 / (2 / d^2 + 1 / (1 + \log k))}{1 / (2 / d^2 + 1 / (1 + log(k)))} in log likelihood. That is
+a standard normal prior for a short move, and never more than the cost of picking one parameter
+among \eqn{k}, so a clear gain can still take a strength to 0 or \code{Inf}. Where the common
+strength finds no signal, a moderate one is the centre. \code{"min"}, and with it \code{"reml"}, has no
+hyperprior, and can overfit badly with few rows for each strength.
 
 The criterion at the fit stays optimistic. \code{\link[=cross_validate]{cross_validate()}} gives an honest estimate.
 

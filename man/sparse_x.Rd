@@ -6,9 +6,7 @@
 \description{
 The fitters take any sparse matrix from the Matrix package as \code{x}, and
 \code{predict()} takes one as \code{newdata}. It is centred and scaled without being
-made dense, so the model is the same as for \code{as.matrix(x)}. If the columns are
-on one scale and many are rare, as with word counts, set \code{standardize = FALSE}:
-see "Rare columns" in \code{\link[=nic_alpha]{nic_alpha()}}.
+made dense, so the model is the same as for \code{as.matrix(x)}.
 }
 \section{Large problems}{
 

@@ -27,7 +27,8 @@ ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem 
   /* With corners there is an output for each class, which is one more than they can vary in. */
   const int outputs = predictor->outputs - (selects && predictor->outputs > 1);
   /* A partial likelihood has a term for each event. */
-  const double cases = fmin(problem->observations, loss->cox ? loss->cox->sets.stays.failing.count : INFINITY);
+  const double cases =
+      fmin(problem->observations, loss->cox ? loss->cox->sets.stays.failing.count : INFINITY);
   const double weight = loss->categorical ? loss->events : 0.0;
   return (ls_rule){.kind = kind,
                    .observations = cases * outputs,
