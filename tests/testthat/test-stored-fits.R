@@ -74,3 +74,19 @@ test_that("parts and families come back as they were", {
   expect_identical(stored$loss$family, list(role = "family", kind = "binomial", link = "probit"))
   expect_identical(stored$penalty[1:3], list(role = "penalty", kind = "lasso", mix = 1))
 })
+
+test_that("a format 1 fit is refitted as it was made: at the minimum, on the sd's scale", {
+  old <- lapply(readRDS(test_path("fixtures", "fits-1.rds")), `[[`, "fit")
+  settings <- function(fit) {
+    fit <- upgrade_fit(fit)
+    list(fit$rule[sort(names(fit$rule))], fit$problem$standardize, names(fit$path))
+  }
+  for (kind in c("ridge", "groups", "plugin", "given")) {
+    call <- stored_fit_calls[[kind]]
+    call$standardize <- "sd"
+    if (kind != "given") call$choice <- "min"
+    expect_identical(settings(old[[kind]]), settings(suppressMessages(eval(call))), label = kind)
+    expect_true(all(is.na(upgrade_fit(old[[kind]])$path$se)))
+  }
+  expect_identical(upgrade_fit(old$debiased)$rule$kind, "debiased")
+})
