@@ -215,5 +215,5 @@ dispersion_df <- function(fit, units) {
 # matrix response has such a row for each of its entries.
 sampling_units <- function(problem, spec, unit = unit_codes(problem)) {
   size <- length(spec$loss$w)
-  list(unit = rep_len(unit, size), counts = rep_len(1, size))
+  list(unit = rep_len(unit, size), counts = rep_len(pmax(row_counts(problem) %||% 1, 1), size))
 }

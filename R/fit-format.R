@@ -25,6 +25,7 @@
 #' |---|---|
 #' | `x` | the design of the fitted rows, without its intercept |
 #' | `y`, `weights`, `offset`, `trials`, `task`, `cluster` | their other values |
+#' | `copy`, `is_table` | what repeated rows and weights [stand for][clusters] |
 #' | `weightless` | the same for rows of weight 0, and their positions `at` |
 #' | `frame`, `variables` | the model frame, and the variables that it holds only transformed |
 #' | `blueprint` | the terms, levels, contrasts, units, ranges and names for new rows |

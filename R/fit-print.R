@@ -149,6 +149,7 @@ describe_data <- function(problem) {
   dropped <- dropped[dropped > 0]
   paste0(
     counted(row_count(problem), "row"), ", ", counted(ncol(problem$x), "column"),
+    sprintf("; %s", describe_units(problem)),
     if (length(dropped) > 0) {
       paste0("; ", vapply(dropped, counted, "", "row"), " dropped ", names(dropped), collapse = "")
     }

@@ -38,7 +38,10 @@ path_frame <- function(path, spec) {
   frame
 }
 
-residual_df <- function(fit) length(fit$eta) - fit$edf
+residual_df <- function(fit) {
+  problem <- fit$problem
+  length(fit$eta) * (if (unit_kind(problem) == "counts") mean(problem$weights) else 1) - fit$edf
+}
 
 fit_dispersion <- function(fit) {
   if (!is.null(fit$rule$sigma)) {

@@ -116,7 +116,7 @@ new_rows <- function(predictors, y, values, offsets = NULL) {
 
 # The same rows of everything that has one value or line for each.
 take_rows <- function(rows, at) {
-  for (name in c("predictors", "x", "y", "trials", row_arguments)) {
+  for (name in c("predictors", "x", "y", "trials", "copy", row_arguments)) {
     if (!is.null(rows[[name]])) rows[[name]] <- take_lines(rows[[name]], at)
   }
   rows

@@ -123,6 +123,9 @@ native_columns <- function(x, weights) .Call(C_columns, x, weights)
 # of its `entries` that are not zero.
 native_ranges <- function(x) .Call(C_ranges, x, NULL)
 
+# The number of each row among the distinct ones, in order of appearance.
+native_patterns <- function(x) .Call(C_patterns, x, NULL)
+
 # The dispersion that fits this summed loss best; given some `free` coefficients, without bias.
 native_dispersion <- function(loss_spec, total, free) {
   .Call(C_dispersion, loss_spec, list(total = total, free = free))

@@ -93,10 +93,9 @@
 #'   The others are [penalty_lasso()], [penalty_quadratic()], [penalty_generative()],
 #'   [penalty_entropy()], [penalty_custom()] and [a list of several][several_strengths].
 #'   See [supported] for what goes with each family and model.
-#' @param weights A weight multiplies its row's loss, and a row is what is left
-#'   out. Weight 0 drops the row. Scaling all weights scales `lambda` and changes
-#'   no coefficient, except under `"reml"` with a fixed dispersion, where weights
-#'   count as observations.
+#' @param weights A weight multiplies its row's loss, and 0 drops the row. Whole numbers in a table
+#'   [count observations][clusters]. Otherwise a row is one observation, and scaling all weights
+#'   scales `lambda` and changes no coefficient, except under `"reml"` with a fixed dispersion.
 #' @param offset Added to the linear predictor.
 #' @param intercept Whether to fit an intercept, which is not penalized.
 #' @param standardize How the penalty weighs each coefficient. `TRUE` is by its column's standard

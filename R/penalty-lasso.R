@@ -37,12 +37,9 @@
 #'
 #' @section Comparing with glmnet:
 #' `mix` is glmnet's `alpha`, and glmnet's lambda is `lambda / sum(weights)`.
-#' With `family = "gaussian"` and `alpha < 1`, glmnet also divides the ridge part
-#' by the standard deviation of `y`; with `family = gaussian()` it does not.
-#'
-#' So here `mix` depends on the response's units: in large ones the net is nearly a ridge,
-#' and in small ones a lasso. Divide a Gaussian response by its standard deviation first.
-#' [nic_alpha()] gives a message if that is above 10 or below 0.1.
+#' As with glmnet's `family = "gaussian"`, the ridge part of an elastic net is divided by the
+#' response's standard deviation, so that `mix` does not depend on its units. The same holds for
+#' any link that gives the linear predictor units, and for [loss_huber()].
 #'
 #' @param mix The lasso's share of the penalty, from 0 to 1. With 0 the result
 #'   is [penalty_ridge()].
@@ -87,7 +84,16 @@ penalty_coding.lambdastar_lasso <- function(penalty, blueprint) {
 penalty_specs.lambdastar_lasso <- function(penalty, problem) {
   factor <- per_column(penalty$factor, problem$blueprint, "factor", 1)
   factor <- per_coordinate(factor, problem$model)
-  list(list(kind = "lasso", kink = penalty$mix * factor, diagonal = (1 - penalty$mix) * factor))
+  # The two parts differ by one power of the coefficients' units.
+  ridge <- (1 - penalty$mix) / if (penalty$mix < 1) coefficient_unit(problem) else 1
+  list(list(kind = "lasso", kink = penalty$mix * factor, diagonal = ridge * factor))
+}
+
+coefficient_unit <- function(problem) {
+  if (!inherits(problem$loss, c("lambdastar_family", "lambdastar_huber"))) {
+    return(1)
+  }
+  eta_scale(stack_responses(problem[names(problem) != "x"]))
 }
 
 #' @export

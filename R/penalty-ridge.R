@@ -18,6 +18,17 @@
 #' Giving the columns of one factor different `factor` or `groups` singles out
 #' its levels, so the columns are then penalized as they are coded.
 #'
+#' @section Unlike terms:
+#' One strength suits terms that are alike. So where a fitter is given a formula and no `penalty`,
+#' two kinds of term get strengths of their own, and `fit$lambda` is a named vector:
+#'
+#' * A factor, or an interaction of factors, with ten or more columns. If there are more than five,
+#'   they share the strength `factors`.
+#' * The curvature of bases from [poly()], [splines::ns()] and [splines::bs()], as `curves`. Each
+#'   basis's straight line is penalized as a plain column is, so the basis shrinks towards its line.
+#'
+#' The rest have the strength `other`. `penalty = penalty_ridge()` gives one strength to all.
+#'
 #' @section Groups:
 #' With `groups`, each group of columns has its own strength, and `fit$lambda`
 #' is a vector named by group. See [several_strengths] for how they are tuned.

@@ -9,7 +9,7 @@ read_problem <- function(frame, call, caller) {
     frame$standardize, frame$control
   ))
   problem$call <- input$call
-  within_memory(prepare_problem(problem, frame$penalty))
+  within_memory(prepare_problem(problem, frame$penalty %||% ridge_for_terms(problem)))
 }
 
 new_problem <- function(rows, input, loss, model, standardize, control) {
@@ -33,7 +33,7 @@ new_problem <- function(rows, input, loss, model, standardize, control) {
     standardize = read_standardize(standardize),
     control = read_control(control)
   ))
-  leave_caller(problem, input)
+  leave_caller(note_repeats(problem), input)
 }
 
 read_row_values <- function(rows) {
@@ -83,7 +83,7 @@ prepare_problem <- function(problem, penalty = problem$penalty) {
   penalty <- read_penalty(penalty %||% default_penalty(problem$model))
   problem$penalty <- model_penalty(problem$model, penalty)
   check_support(problem_parts(problem))
-  problem <- adapt_problem(problem$loss, problem)
+  problem <- adapt_problem(problem$loss, settle_unit(problem))
   problem$model <- prepare_model(problem$model, problem)
   problem
 }

@@ -4,12 +4,13 @@
 problem_spec <- function(problem, start = model_start(problem$model, problem)) {
   loss <- loss_spec(problem$loss, rows_to_fit(problem$model, problem))
   control <- problem$control
+  each <- length(loss$w) / row_count(problem)
   list(
     predictor = predictor_spec(problem$model, problem), loss = loss,
     penalties = penalty_specs(problem$penalty, problem),
     offset = if (!is.null(problem$offset)) loss_offset(problem$loss, problem$offset),
-    cluster = cluster_codes(problem),
-    observations = observation_count(problem) * (length(loss$w) / row_count(problem)),
+    cluster = cluster_codes(problem), counts = rep(row_counts(problem), each),
+    observations = observation_count(problem) * each,
     start = start, control = control, bfgs = control$hessian == "bfgs",
     factor_limit = min(control$factor_limit, .Machine$integer.max - 1),
     largest_side = largest_side, refuse_side = \(side, ...) check_side(side)

@@ -2,7 +2,7 @@
 % Please edit documentation in R/unit.R
 \name{clusters}
 \alias{clusters}
-\title{Repeated measures and other clusters}
+\title{What an observation is: clusters, copies and counts}
 \description{
 Rows from one subject, site or family are alike, so a row that is left out alone
 is predicted too well by the others, and the chosen penalty is too weak. With
@@ -23,9 +23,31 @@ refitted to that cluster when it is left out.
 The asymptotic theory and the marginal likelihood take rows as independent, so
 \code{\link[=plugin_ridge]{plugin_ridge()}} and \code{criterion = "reml"} refuse clusters.
 }
+\section{Repeated rows, and weights that count}{
+
+Without \code{cluster}, one rule says what repeated rows and whole-number weights stand for.
+\code{print()} says what they were taken for, and \code{\link[=cross_validate]{cross_validate()}} and the intervals follow it.
+\itemize{
+\item Where rows' predictors could well coincide by chance, as in a table of factors, each row is
+an observation. So is each unit of whole-number \code{weights}, if the response is of whole numbers
+or classes and repeats too. The fit is then that of the table written out in full.
+\item Otherwise, rows with the same predictors are copies, and leave together: a bootstrap sample,
+an oversampled class, or one subject's start-stop intervals. A row leaves with all its weight.
+Chance is ruled out where independent terms would give under a thousandth of the coincidences.
+Copies that are under 5\% of the rows are ignored. For a sparse \code{x}, tasks, a generative penalty
+and a custom model, copies must have the same response too.
+}
+
+\code{cluster} overrides this: \code{cluster = seq_len(nrow(data))} makes each row one observation, as
+survey weights need. A subject whose predictors change between intervals needs \code{cluster}.
+}
+
 \examples{
 by_row <- nic_alpha(weight ~ poly(Time, 3) * Diet, ChickWeight)
 by_chick <- update(by_row, cluster = Chick)
 c(by_row$lambda, by_chick$lambda)
 confint(by_chick, "Diet3")
+
+# A table, with its counts as weights
+nic_alpha(Survived ~ ., as.data.frame(Titanic)[1:4], binomial(), weights = c(Titanic))
 }

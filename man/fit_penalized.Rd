@@ -53,10 +53,9 @@ The others are \code{\link[=penalty_lasso]{penalty_lasso()}}, \code{\link[=penal
 \code{\link[=penalty_entropy]{penalty_entropy()}}, \code{\link[=penalty_custom]{penalty_custom()}} and \link[=several_strengths]{a list of several}.
 See \link{supported} for what goes with each family and model.}
 
-\item{weights}{A weight multiplies its row's loss, and a row is what is left
-out. Weight 0 drops the row. Scaling all weights scales \code{lambda} and changes
-no coefficient, except under \code{"reml"} with a fixed dispersion, where weights
-count as observations.}
+\item{weights}{A weight multiplies its row's loss, and 0 drops the row. Whole numbers in a table
+\link[=clusters]{count observations}. Otherwise a row is one observation, and scaling all weights
+scales \code{lambda} and changes no coefficient, except under \code{"reml"} with a fixed dispersion.}
 
 \item{offset}{Added to the linear predictor.}
 

@@ -32,6 +32,7 @@ A fitter or a penalty may add fields, which its own page lists.
    field \tab holds \cr
    \code{x} \tab the design of the fitted rows, without its intercept \cr
    \code{y}, \code{weights}, \code{offset}, \code{trials}, \code{task}, \code{cluster} \tab their other values \cr
+   \code{copy}, \code{is_table} \tab what repeated rows and weights \link[=clusters]{stand for} \cr
    \code{weightless} \tab the same for rows of weight 0, and their positions \code{at} \cr
    \code{frame}, \code{variables} \tab the model frame, and the variables that it holds only transformed \cr
    \code{blueprint} \tab the terms, levels, contrasts, units, ranges and names for new rows \cr

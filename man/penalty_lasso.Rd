@@ -61,12 +61,9 @@ middle level always is. So is the middle class of a multinomial fit.
 \section{Comparing with glmnet}{
 
 \code{mix} is glmnet's \code{alpha}, and glmnet's lambda is \code{lambda / sum(weights)}.
-With \code{family = "gaussian"} and \code{alpha < 1}, glmnet also divides the ridge part
-by the standard deviation of \code{y}; with \code{family = gaussian()} it does not.
-
-So here \code{mix} depends on the response's units: in large ones the net is nearly a ridge,
-and in small ones a lasso. Divide a Gaussian response by its standard deviation first.
-\code{\link[=nic_alpha]{nic_alpha()}} gives a message if that is above 10 or below 0.1.
+As with glmnet's \code{family = "gaussian"}, the ridge part of an elastic net is divided by the
+response's standard deviation, so that \code{mix} does not depend on its units. The same holds for
+any link that gives the linear predictor units, and for \code{\link[=loss_huber]{loss_huber()}}.
 }
 
 \examples{

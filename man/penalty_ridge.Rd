@@ -45,6 +45,20 @@ Giving the columns of one factor different \code{factor} or \code{groups} single
 its levels, so the columns are then penalized as they are coded.
 }
 
+\section{Unlike terms}{
+
+One strength suits terms that are alike. So where a fitter is given a formula and no \code{penalty},
+two kinds of term get strengths of their own, and \code{fit$lambda} is a named vector:
+\itemize{
+\item A factor, or an interaction of factors, with ten or more columns. If there are more than five,
+they share the strength \code{factors}.
+\item The curvature of bases from \code{\link[=poly]{poly()}}, \code{\link[splines:ns]{splines::ns()}} and \code{\link[splines:bs]{splines::bs()}}, as \code{curves}. Each
+basis's straight line is penalized as a plain column is, so the basis shrinks towards its line.
+}
+
+The rest have the strength \code{other}. \code{penalty = penalty_ridge()} gives one strength to all.
+}
+
 \section{Groups}{
 
 With \code{groups}, each group of columns has its own strength, and \code{fit$lambda}

@@ -4,7 +4,8 @@
    takes away all that it tells, and to second order it then acts as a row of a GLM,
    with slope l1_i, curvature A_ii and the design (A X)_i / A_ii: its own less the
    mean of those it is compared with. So the usual step applies. Rows of a cluster
-   step together, as if they were not compared with each other. */
+   step together, as if they were not compared with each other; but a stratum that lies within one
+   cluster, as a matched set does, is a term of its own, which leaves whole. */
 #include "assess/leave_out_blocks.h"
 #include "assess/leave_out_lasso.h"
 #include "model/loss_cox.h"
@@ -20,6 +21,7 @@ typedef struct {
   /* The step is measured from the others at risk, and eta from all of them. This
      is the others' share when risks are equal: a half in matched pairs. */
   double *others;
+  bool *enclosed; /* the row's stratum lies within its unit */
 } cox_leave_out;
 
 /* The columns of J R, where H^-1 = R R'. A sparse J gives them one at a time. */
@@ -108,6 +110,35 @@ static bool is_compared(const ls_cox *cox, const double *diagonal, int i) {
   return diagonal[i] > 10.0 * LS_CANCELLED * cox->at.l2[i];
 }
 
+/* A_ii; or for a row whose stratum leaves whole, l2. With one event there, its rows' terms then
+   add up to exactly the stratum's. */
+static void find_curvatures(const cox_leave_out *self, const ls_cox *cox, double *out) {
+  ls_cox_diagonal(cox, out);
+  for (int i = 0; i < cox->base.n; i++) {
+    if (self->enclosed[i]) out[i] = cox->at.l2[i];
+  }
+}
+
+static bool *find_enclosed(ls_stays stays, ls_units units) {
+  enum { UNSEEN, SHARED = -1 };
+  bool *enclosed = ls_alloc((size_t)stays.n, sizeof(bool));
+  int *stratum = ls_alloc((size_t)stays.n, sizeof(int)); /* from 1, or 0 if never at risk */
+  int *owner = ls_alloc((size_t)stays.times + 1, sizeof(int));
+  for (int i = 0; i < stays.n; i++)
+    stratum[i] = stays.enter[i] < stays.leave[i] ? stays.opening[stays.enter[i]] + 1 : 0;
+  for (int e = 0; e < stays.failing.count; e++)
+    stratum[stays.failing.at[e]] = stays.opening[stays.leave[stays.failing.at[e]]] + 1;
+  for (int u = 0; u < units.count; u++) {
+    const ls_index rows = ls_unit_rows(units, u);
+    for (int i = 0; i < rows.count; i++) {
+      int *own = owner + stratum[rows.at[i]];
+      *own = *own == UNSEEN || *own == u + 1 ? u + 1 : SHARED;
+    }
+  }
+  for (int i = 0; i < stays.n; i++) enclosed[i] = stratum[i] > 0 && owner[stratum[i]] != SHARED;
+  return enclosed;
+}
+
 /* The rows (A X)_i / A_ii on these columns. */
 static ls_predictor *compared_design(const ls_cox *cox, ls_predictor *predictor, ls_index columns,
                                      const double *per_row) {
@@ -132,7 +163,7 @@ static void step_rows(cox_leave_out *self, ls_curvature *curvature, const ls_poi
   ls_leave_out stepped = {.eta = self->base.eta, .hat = ls_doubles(n)};
   double *per_row = ls_doubles(n);
   as_glm.l2 = ls_doubles(n);
-  ls_cox_diagonal(cox, as_glm.l2);
+  find_curvatures(self, cox, as_glm.l2);
   for (int i = 0; i < z.rows; i++)
     per_row[i] = is_compared(cox, as_glm.l2, i) ? 1.0 / as_glm.l2[i] : 0.0;
   if (self->units.largest > 1) {
@@ -177,7 +208,8 @@ ls_leave_out *ls_leave_out_cox(const ls_problem *problem) {
                           .stepper = ls_new_stepper(problem),
                           .others = ls_doubles(n)};
   self->null_loss = loss->evaluate(loss, ls_zeros(n), (ls_derivatives){.l2 = self->base.hat});
-  ls_cox_diagonal(cox, self->others);
+  self->enclosed = find_enclosed(cox->sets.stays, units);
+  find_curvatures(self, cox, self->others);
   for (int i = 0; i < loss->n; i++)
     self->others[i] = is_compared(cox, self->others, i) ? self->others[i] / cox->at.l2[i] : 0.0;
   return &self->base;

@@ -20,14 +20,15 @@ static const double DAMPING = 1e-11;
 static ls_index influential_units(const ls_curvature *curvature, const double *hat) {
   const ls_problem *problem = curvature->problem;
   const ls_units units = problem->units;
+  const double *w = problem->loss->w;
   const double held_out =
-      (problem->predictor->m - curvature->active.count) / (double)problem->predictor->n;
+      (problem->predictor->m - curvature->active.count) / ls_sum(w, (size_t)problem->loss->n);
   ls_index chosen = {ls_all(units.count).at, 0};
   for (int u = 0; u < units.count; u++) {
     const ls_index rows = ls_unit_rows(units, u);
     double leverage = 0.0;
     for (int i = 0; i < rows.count; i++)
-      leverage += units.share[rows.at[i]] * (hat[rows.at[i]] + held_out);
+      leverage += units.share[rows.at[i]] * (hat[rows.at[i]] + held_out * w[rows.at[i]]);
     if (!(leverage < INFLUENTIAL)) chosen.at[chosen.count++] = u;
   }
   return chosen;

@@ -22,13 +22,15 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
   const double *share = curvature->problem->units.share;
   double *h = base->hat;
   const double *known_slack = curvature->leverages(curvature, point, h);
-  const double floor = known_slack ? 0.0 : ls_least_slack(curvature);
+  const double least = ls_least_slack(curvature);
   double trace = 0.0;
   double edf = 0.0;
   for (int i = 0; i < loss->n; i++) {
     const double pull = share[i] * point->l1[i] * h[i];
     const double hat = point->l2[i] * h[i];
     const double slack = 1.0 - share[i] + share[i] * (known_slack ? known_slack[i] : 1.0 - hat);
+    /* Taking copies out is a subtraction, whatever the curvature knows. */
+    const double floor = known_slack && share[i] <= 1.0 ? 0.0 : least;
     if (find_stranded) stranded[i] = ls_is_stranded(slack, floor);
     base->eta[i] = stranded[i] ? point->eta[i] : slack > floor ? point->eta[i] + pull / slack : NAN;
     base->hat[i] = hat;

@@ -5,7 +5,8 @@
 #include "linalg/linalg.h"
 
 /* Unit u has the rows member[first[u]] to member[first[u + 1] - 1], in order. A row that counts
-   several observations is as many units, all alike, and each has a `share` of its weight. */
+   several observations is as many units, all alike, and each has a `share` of its weight. A row
+   that has copies leaves with them, as a unit with a share above 1. */
 typedef struct {
   int count, largest;
   int *first, *member;

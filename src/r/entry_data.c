@@ -1,5 +1,6 @@
 /* Single passes over the data. */
 #include "design/dense.h"
+#include "design/patterns.h"
 #include "design/range.h"
 #include "linalg/random.h"
 #include "r/entry.h"
@@ -55,6 +56,21 @@ SEXP ls_entry_ranges(SEXP x, SEXP unused) {
     mean[j] = range.mean;
     entries[j] = range.entries;
   }
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP ls_entry_patterns(SEXP x, SEXP unused) {
+  (void)unused;
+  const int n = Rf_isS4(x) ? ls_as_lines(x).length : ls_as_matrix(x).rows;
+  SEXP out = PROTECT(Rf_allocVector(INTSXP, n));
+  int *pattern = INTEGER(out);
+  if (Rf_isS4(x)) {
+    ls_sparse_patterns(ls_as_lines(x), pattern);
+  } else {
+    ls_dense_patterns(ls_as_matrix(x), pattern);
+  }
+  for (int i = 0; i < n; i++) pattern[i]++;
   UNPROTECT(1);
   return out;
 }

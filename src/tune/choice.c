@@ -20,15 +20,22 @@ static const double EVIDENCE_MARGIN = 1.5;
 /* A penalty below this share of the criterion is the solver's error. */
 static const double DECAYED = 1e-9;
 
+/* A partial likelihood has a term for each. */
+static double count_events(const ls_problem *problem) {
+  const ls_index failing = problem->loss->cox->sets.stays.failing;
+  double count = 0.0;
+  for (int e = 0; e < failing.count; e++) count += 1.0 / problem->units.share[failing.at[e]];
+  return count;
+}
+
 ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem *problem) {
   const ls_loss *loss = problem->loss;
   const ls_predictor *predictor = problem->predictor;
   const bool selects = problem->penalties.each[0]->kink != NULL;
   /* With corners there is an output for each class, which is one more than they can vary in. */
   const int outputs = predictor->outputs - (selects && predictor->outputs > 1);
-  /* A partial likelihood has a term for each event. */
   const double cases =
-      fmin(problem->observations, loss->cox ? loss->cox->sets.stays.failing.count : INFINITY);
+      loss->cox ? fmin(problem->observations, count_events(problem)) : problem->observations;
   const double weight = loss->categorical ? loss->events : 0.0;
   return (ls_rule){.kind = kind,
                    .observations = cases * outputs,

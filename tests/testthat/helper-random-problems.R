@@ -132,8 +132,13 @@ optimality_gap <- function(problem, fit) {
   strength <- lambda * if (problem$penalty == "ridge") problem$factor else rep(1, ncol(x))
   strength[is.nan(strength)] <- 0
   mix <- c(ridge = 0, groups = 0, lasso = 1, net = 0.5)[[problem$penalty]]
+  ridge <- 1 - mix
+  if (mix == 0.5 && problem$kind %in% c("gaussian", "huber")) {
+    unit <- weighted_sd(cbind(problem$y - (problem$offset %||% 0)), w)[[1]]
+    ridge <- ridge / if (unit > 1e-14 * max(abs(problem$y))) unit else 1
+  }
   slopes <- as.matrix(loss_slopes(problem, fit, w))
-  gradient <- crossprod(x, slopes) + strength * s * (mix * sign(beta) + (1 - mix) * s * beta)
+  gradient <- crossprod(x, slopes) + strength * s * (mix * sign(beta) + ridge * s * beta)
   breach <- pmax(abs(gradient) - (beta == 0) * mix * strength * s, 0) / spread
   breach[is.infinite(strength), ] <- ifelse(beta[is.infinite(strength), ] == 0, 0, Inf)
   level <- if (problem$intercept) abs(colSums(slopes))

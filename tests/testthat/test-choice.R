@@ -14,8 +14,9 @@ choose_from <- function(rule, value, edf, ...) {
 test_that("a dip beside interpolation is the minimum, but not the stable choice", {
   value <- c(20, 16, 15, 19, 40, 0.05)
   edf <- c(1, 3, 6, 15, 26, 29.5)
-  expect_identical(choose_from(made_up_rule("min"), value, edf), list(at = 6L, reason = "at_minimum"))
-  expect_identical(choose_from(made_up_rule(), value, edf), list(at = 3L, reason = "before_minimum"))
+  choose <- \(choice) choose_from(made_up_rule(choice), value, edf)
+  expect_identical(choose("min"), list(at = 6L, reason = "at_minimum"))
+  expect_identical(choose("stable"), list(at = 3L, reason = "before_minimum"))
 })
 
 test_that("a gain that is large enough is believed however flexible the fit", {
@@ -89,7 +90,8 @@ test_that("real fits minimise the stable rule, written out in R", {
     d <- simulate_glm(40, 12, family, signal = 1.5)
     fit <- nic_alpha(d$x, d$y, family)
     nats <- \(at) stable_nats(fit_penalized(d$x, d$y, exp(at), family), family, d$y)
-    expect_equal(fit$lambda, exp(optimize(nats, log(fit$lambda) + c(-2, 2))$minimum), tolerance = 2e-3)
+    best <- optimize(nats, log(fit$lambda) + c(-2, 2))$minimum
+    expect_equal(fit$lambda, exp(best), tolerance = 2e-3)
     expect_gt(fit$lambda, update(fit, choice = "min")$lambda)
   }
 })

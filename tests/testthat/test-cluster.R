@@ -42,7 +42,7 @@ test_that("copies of rows do not fool the criterion once they are clusters", {
     once <- tune(1:40, criterion = criterion)
     expect_equal(tune(copies, criterion = criterion, cluster = copies), 4 * once, tolerance = 1e-2)
     expect_equal(tune(1:40, criterion = criterion, cluster = 40:1), once, tolerance = 1e-6)
-    expect_lt(tune(copies, criterion = criterion), 2 * once)
+    expect_lt(tune(copies, criterion = criterion, cluster = 1:160), 2 * once)
   }
 })
 

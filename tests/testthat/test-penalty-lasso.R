@@ -8,7 +8,8 @@ test_that("orthogonal columns are soft-thresholded", {
   expect_equal(unname(coef(fit)), c(5, 2, -1, 0, 0), tolerance = 1e-7)
   expect_identical(unname(coef(fit)[4:5]), c(0, 0))
   net <- fit_penalized(x, y, 9, penalty = penalty_lasso(0.25), standardize = "sd")
-  expect_equal(unname(coef(net)), c(5, c(2.75, -1.75, 0.25, 0) / 1.75), tolerance = 1e-7)
+  ridge <- 1 + 0.75 / weighted_sd(cbind(y))[[1]]
+  expect_equal(unname(coef(net)), c(5, c(2.75, -1.75, 0.25, 0) / ridge), tolerance = 1e-7)
 })
 
 test_that("a fixed strength gives glmnet's fit", {
@@ -59,8 +60,13 @@ test_that("leave-one-out is the refit for squared loss, however the support chan
     data <- simulate_glm(setting[[1]], setting[[2]])
     for (lambda in c(8, 1)) {
       refit <- function(rows) {
-        net <- penalty_lasso(setting[[3]])
-        fit_penalized(data$x[rows, ], data$y[rows], lambda, penalty = net, standardize = FALSE)
+        # Each fit scales its ridge part by its own response, which this undoes.
+        mix <- setting[[3]]
+        ridge <- (1 - mix) * weighted_sd(cbind(data$y[rows]))[[1]]
+        fit_penalized(
+          data$x[rows, ], data$y[rows], lambda * (mix + ridge),
+          penalty = penalty_lasso(mix / (mix + ridge)), standardize = FALSE
+        )
       }
       expect_equal(refit(seq_along(data$y))$loo_eta, refit_eta(data$x, refit), tolerance = 1e-5)
     }
@@ -193,6 +199,14 @@ test_that("methods work, or refuse by a trait", {
   expect_error(vcov(fit), class = "lambdastar_unsupported")
   expect_error(update(fit, criterion = "reml"), class = "lambdastar_unsupported")
   expect_error(update(fit, criterion = "bias"), class = "lambdastar_unsupported")
+})
+
+test_that("an elastic net does not depend on the response's units", {
+  d <- simulate_glm(50, 30, signal = 2)
+  for (family in list(gaussian(), loss_huber())) {
+    net <- \(y) coef(nic_alpha(d$x, y, family, penalty = penalty_lasso(0.5)))
+    expect_equal(net(1e4 * d$y), 1e4 * net(d$y), tolerance = 1e-5)
+  }
 })
 
 test_that("a dominant cluster is left out of a lasso as by a refit, and the signal is found", {

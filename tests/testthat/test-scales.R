@@ -25,7 +25,8 @@ test_that("columns in different units keep their own sizes", {
   withr::local_seed(1)
   x <- matrix(rexp(400 * 4) * (runif(400 * 4) < 0.02), 400)
   units <- 10^c(-6, 0, 3, 9)
-  expect_equal(scales_of(x * rep(units, each = 400)) / units / scales_of(x), rep(1, 4), tolerance = 0.5)
+  ratios <- scales_of(x * rep(units, each = 400)) / units / scales_of(x)
+  expect_equal(ratios, rep(1, 4), tolerance = 0.5)
 })
 
 test_that("word counts are predicted well by every fitter", {
