@@ -5,7 +5,8 @@
 /* How far the walk may go beyond the penalty's range of strengths, on either side. */
 static const double MARGIN = 1e10;
 static const double LONGEST_STRIDE = 8.0;
-/* Up to this many rows a sample is small. Its roughness then falls as a standard error does. */
+/* Up to this many observations a sample is small. Its roughness then falls as a standard error
+ * does. */
 static const double SMALL_SAMPLE = 64.0;
 /* A change in edf too small to hide a minimum, in small samples and in large ones. */
 static const double IDLE_EDF[2] = {0.001, 0.5};
@@ -35,7 +36,7 @@ static double mix(const double *pair, double share) {
 
 static walker new_walker(ls_ray *ray, const ls_walk *settings) {
   const ls_engine *engine = ray->record->engine;
-  const double smoothness = fmax(1.0 - sqrt(SMALL_SAMPLE / engine->problem->predictor->n), 0.0);
+  const double smoothness = fmax(1.0 - sqrt(SMALL_SAMPLE / ray->record->rule.observations), 0.0);
   /* NIC's optimism vanishes with the gradients, as the fit nears interpolation. */
   const bool lasts = ray->record->criterion == LS_LOO || ray->record->criterion == LS_REML;
   return (walker){.ray = ray,
