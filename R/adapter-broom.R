@@ -109,21 +109,11 @@ augment.lambdastar <- function(x, data = NULL, newdata = NULL, type.predict = "l
 # NULL unless the new rows hold the response, and a row's residual is its own affair.
 new_residuals <- function(fit, newdata, type, given) {
   problem <- fit$problem
-  terms <- attr(problem[["frame"]], "terms")
-  formula <- problem[["formula"]] %||% terms
-  if (length(formula) != 3 || lacks_capability(problem$loss, "row_sum")) {
-    return(NULL)
-  }
-  needed <- Filter(\(name) !is_local(name, environment(formula)), all.vars(formula[[2]]))
-  if (length(needed) == 0 || !all(needed %in% colnames(newdata))) {
+  y <- if (!lacks_capability(problem$loss, "row_sum")) new_response(problem, newdata)
+  if (is.null(y)) {
     return(NULL)
   }
   type <- check_choice(type, c("deviance", "pearson", "working", "response"), "type.residuals")
-  y <- blaming("newdata", evaluate_in(
-    formula[[2]], as.data.frame(newdata), environment(formula), attr(terms, "times")
-  ))
-  y <- read_column(y, "newdata")
-  if (!is.null(time_type(y))) y <- in_unit(y, time_type(problem$frame[[1]])$unit, "newdata")
   rows <- new_data_rows(fit, newdata, list(offset = given[["offset"]], task = given[["task"]]))
   eta <- row_eta(fit, rows)
   known <- which(complete.cases(y, eta))
@@ -133,20 +123,6 @@ new_residuals <- function(fit, newdata, type, given) {
   rows <- coded_response(problem, take_lines(y, known))
   residuals <- loss_residuals(problem$loss, rows, take_lines(eta, known), type)
   take_lines(residuals, match(seq_len(NROW(y)), known))
-}
-
-# New rows may lack some of the fitted classes, so labels are first made counts of those.
-coded_response <- function(problem, y) {
-  loss <- problem$loss
-  several <- lacks_capability(loss, "one_output")
-  if (NCOL(y) == 1 && !is.null(loss[["classes"]]) && (several || is.factor(y) || is.character(y))) {
-    unseen <- setdiff(y, loss$classes)
-    if (length(unseen) > 0) {
-      bad_input("newdata", "has the class ", quoted(unseen), ", which the fit has not seen.")
-    }
-    y <- 1 * outer(as.character(y), if (several) loss$classes else rev(loss$classes), `==`)
-  }
-  read_response(loss, list(y = y, weights = rep(1, NROW(y)), response = problem$response))$rows
 }
 
 fitted_columns <- function(fit) {

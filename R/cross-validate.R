@@ -9,30 +9,28 @@
 #' again, so factor levels, and bases such as `poly()`, are those of all the rows.
 #' Every task and class must have rows in at least two folds.
 #'
-#' @param fit A `"lambdastar"` fit.
+#' The measures are those of [assess()], on the held-out predictions of all folds and repeats
+#' together. Their intervals take those predictions as given, so they leave out the noise of
+#' refitting. For a Cox model `loss` is the cross-validated partial likelihood of Verweij and
+#' van Houwelingen (1993), negated: compare that only between fits, on the same folds.
+#'
+#' @inheritParams assess
 #' @param folds A number of folds, or the fold of each row. A number draws them at
 #'   random, so use [set.seed()] to repeat them. Drawn folds keep clusters whole,
 #'   and share out each class, each task and a survival model's events evenly. With
 #'   fewer rows or clusters than folds, each is left out in turn.
-#' @return A list of class `"lambdastar_cv"`:
+#' @param repeats How many times to draw the folds. More make the result depend less on the draw.
+#' @return A list of class `"lambdastar_cv"`, with the `measures` and `metrics` of [assess()] and:
 #' \describe{
-#'   \item{`metrics`}{A named vector. `loss` is summed over the rows, so it can be
-#'     compared with the left-out loss that the fit prints. For a Cox model it is
-#'     instead the cross-validated partial likelihood of Verweij and van Houwelingen
-#'     (1993), negated: compare that only between fits, on the same folds. A numeric
-#'     response adds `rmse`. Two classes add the Brier score `brier`, the area under
-#'     the ROC curve `auc`, and the `calibration_slope`, which is below 1 when the
-#'     probabilities are too extreme and above 1 when they are too timid. More
-#'     classes add `brier`, summed over the classes, and `accuracy`. A Cox model adds
-#'     Harrell's `concordance`. All are weighted.}
 #'   \item{`predictions`, `folds`}{Each row's held-out prediction, on the scale of
-#'     the response, and its fold. They line up with `fitted(fit)`.}
+#'     the response, and its fold. They line up with `fitted(fit)`. With `repeats`, the
+#'     prediction is the mean, and the folds have a column for each.}
 #'   \item{`lambda`, `fold_loss`}{For each fold, the strength chosen without it, in
 #'     a list, and its share of the loss.}
 #' }
 #' @references Verweij, P. J. M. and van Houwelingen, H. C. (1993). Cross-validation in
 #'   survival analysis. *Statistics in Medicine* 12, 2305-2314.
-#' @seealso [plot.lambdastar_cv()] for a calibration plot.
+#' @seealso [plot.lambdastar_assessment()] for calibration plots.
 #' @examples
 #' fit <- nic_alpha(case ~ age + parity + spontaneous + induced, infert, binomial())
 #' set.seed(1)
@@ -40,30 +38,54 @@
 #' cv
 #' plot(cv)
 #' @export
-cross_validate <- function(fit, folds = 10) {
+cross_validate <- function(fit, folds = 10, repeats = 1, times = NULL) {
   fit <- upgrade_fit(if (!missing(fit)) fit, "fit")
   problem <- fit$problem
-  folds <- read_folds(folds, problem)
-  held <- split(seq_along(folds), folds, drop = TRUE)
-  results <- run_folds(fit, held)
-  predicted <- join_folds(lapply(results, `[[`, "predicted"), held)
-  fold_loss <- vapply(results, `[[`, 1, "loss")
+  times <- read_times(times, problem)
+  draws <- draw_repeats(folds, check_count(repeats, "repeats"), problem)
+  results <- run_folds(fit, fold_rows(draws), times)
+  each <- function(name) lapply(results, `[[`, name)
+  n <- row_count(problem)
+  places <- Map(`+`, each("at"), n * (rep(seq_along(draws), fold_counts(draws)) - 1))
+  held <- list(eta = join_folds(each("eta"), places), times = times)
+  if (length(times) > 0) held$risk <- join_folds(each("risk"), places)
+  fold_loss <- unlist(each("loss"))
+  found <- new_assessment(fit, problem, held, sum(fold_loss) / repeats, repeats)
+  predicted <- loss_predict(problem$loss, held$eta, "response")
+  mean <- rowsum(predicted, rep(seq_len(n), repeats)) / repeats
   structure(
-    list(
-      metrics = c(loss = sum(fold_loss), prediction_metrics(problem$loss, problem, predicted)),
-      predictions = spread_over_rows(fit, predicted), folds = spread_over_rows(fit, folds),
-      lambda = lapply(results, `[[`, "lambda"), fold_loss = fold_loss, fit = store_fit(fit)
-    ),
-    class = "lambdastar_cv"
+    c(found, list(
+      predictions = spread_over_rows(fit, if (is.matrix(predicted)) mean else as.vector(mean)),
+      folds = spread_over_rows(fit, if (repeats > 1) do.call(cbind, draws) else draws[[1]]),
+      lambda = each("lambda"), fold_loss = fold_loss, fit = store_fit(fit)
+    )),
+    class = c("lambdastar_cv", class(found))
   )
 }
 
-run_folds <- function(fit, held) {
+draw_repeats <- function(folds, repeats, problem) {
+  if (repeats > 1 && length(folds) != 1) {
+    bad_input("repeats", "draws the folds afresh, so `folds` must be a count.")
+  }
+  check_entries(repeats, length(problem$y))
+  lapply(seq_len(repeats), \(draw) read_folds(folds, problem))
+}
+
+fold_counts <- function(draws) lengths(lapply(draws, unique))
+
+# The rows of each fold, one repeat after another.
+fold_rows <- function(draws) {
+  held <- lapply(draws, \(folds) split(seq_along(folds), folds, drop = TRUE))
+  if (length(held) > 1) names(held) <- seq_along(held)
+  do.call(c, held)
+}
+
+run_folds <- function(fit, held, times) {
   progress <- new_progress(fit$problem$control, "Cross-validating: fold")
   on.exit(progress$close())
   results <- lapply(seq_along(held), function(k) {
     if (!is.null(progress$show)) progress$show(k)
-    in_fold(names(held)[[k]], hold_out(fit, held[[k]]))
+    in_fold(names(held)[[k]], hold_out(fit, held[[k]], times))
   })
   setNames(results, names(held))
 }
@@ -79,20 +101,27 @@ in_fold <- function(name, code) {
   )
 }
 
-hold_out <- function(fit, at) {
+# Beside its `problem`, this and row_eta() are all that cross-validation asks of a fit.
+refit_without <- function(fit, at) {
   training <- take_rows(fit$problem, -at)
   training$control$progress <- FALSE
-  trained <- upgrade_fit(fit_by_rule(fit$rule, prepare_problem(training)))
+  upgrade_fit(fit_by_rule(fit$rule, prepare_problem(training)))
+}
+
+hold_out <- function(fit, at, times) {
+  trained <- refit_without(fit, at)
   rows <- take_rows(fit$problem, at)
+  eta <- row_eta(trained, rows)
   list(
-    predicted = loss_predict(trained$problem$loss, row_eta(trained, rows), "response"),
+    at = at, eta = eta, risk = event_risk(trained, rows, eta, times),
     loss = held_out_loss(trained, rows, fit$problem), lambda = trained$lambda
   )
 }
 
-# A loss that is no sum over rows is charged with what the held rows add to it.
+# Every fold is scored by the whole fit's loss, whatever scale it estimated for itself. A loss that
+# is no sum over rows is charged with what the held rows add to it.
 held_out_loss <- function(trained, held, all) {
-  loss <- trained$problem$loss
+  loss <- all$loss
   total <- function(rows) summed_loss(loss, rows, row_eta(trained, rows))
   if (lacks_capability(loss, "row_sum")) {
     total(all) - total(trained$problem)

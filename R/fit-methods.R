@@ -10,8 +10,8 @@
 #' @param loo Whether to give each row's prediction from the fit without it. These
 #'   are slightly optimistic, since the strength was tuned on them, and more so
 #'   when there are many strengths.
-#' @param type The kind of residual, as for [residuals.glm()]; or of weight. A working
-#'   weight is the second derivative of the row's weighted loss.
+#' @param type The kind of residual, as for [residuals.glm()] or in [family_cox]; or of weight.
+#'   A working weight is the second derivative of the row's weighted loss.
 #' @param data New rows to code, in place of the fitted ones.
 #' @param formula.,evaluate As for [update()].
 #' @param ... For `update()`, the arguments to change. Otherwise not used.
@@ -54,8 +54,15 @@ residuals.lambdastar <- function(object,
                                  loo = FALSE, ...) {
   check_no_dots(...)
   fit <- upgrade_fit(object)
-  type <- check_choice(type, c("deviance", "pearson", "working", "response"), "type")
+  usual <- c("deviance", "pearson", "working", "response")
+  of_cox <- if ("survival" %in% loss_types(fit$problem$loss)) c("martingale", by_event)
+  type <- check_choice(if (identical(type, usual)) "deviance" else type, c(usual, of_cox), "type")
   eta <- if (check_flag(loo, "loo")) fit$loo_eta else fit$eta
+  if (type %in% by_event) {
+    if (loo) bad_input("loo", "has no meaning for Schoenfeld residuals.")
+    return(schoenfeld_residuals(fit, type == "scaledsch"))
+  }
+  if (type == "martingale") type <- "response"
   for_each_row(fit, eta, function(rows, eta) {
     loss_residuals(fit$problem$loss, rows, eta, type)
   })

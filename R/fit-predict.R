@@ -59,7 +59,9 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
     return(predicted)
   }
   if (type == "class") bad_input("se.fit", "has no meaning for a class.")
-  list(fit = predicted, se.fit = over_rows(\(rows, eta) row_errors(fit, rows, eta, type)))
+  errors <- function(rows, eta) row_errors(fit, rows, eta, type)
+  if (type == "survival") errors <- survival_predictor(fit, asked, errors = TRUE)
+  list(fit = predicted, se.fit = over_rows(errors))
 }
 
 new_data_rows <- function(fit, newdata, given) {

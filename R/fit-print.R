@@ -148,12 +148,17 @@ describe_data <- function(problem) {
   )
   dropped <- dropped[dropped > 0]
   paste0(
-    counted(row_count(problem), "row"), ", ", counted(ncol(problem$x), "column"),
+    describe_rows(problem$loss, problem), ", ", counted(ncol(problem$x), "column"),
     sprintf("; %s", describe_units(problem)),
     if (length(dropped) > 0) {
       paste0("; ", vapply(dropped, counted, "", "row"), " dropped ", names(dropped), collapse = "")
     }
   )
+}
+
+describe_rows <- function(loss, rows) {
+  events <- if ("survival" %in% loss_types(loss)) counted(event_count(rows), "event")
+  toString(c(counted(row_count(rows), "row"), events))
 }
 
 describe_strengths <- function(penalty, fit, number) UseMethod("describe_strengths")

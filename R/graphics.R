@@ -34,13 +34,29 @@ legend_above <- function(labels, ylim, cex = 0.8) {
   )
 }
 
-# Draws each panel, a function of no arguments, side by side.
+# Draws each panel, a function of no arguments, up to three abreast. Gives their values.
 draw_panels <- function(panels) {
   if (length(panels) > 1) {
-    old <- graphics::par(mfrow = c(1, length(panels)))
+    rows <- ceiling(length(panels) / 3)
+    old <- graphics::par(mfrow = c(rows, ceiling(length(panels) / rows)))
     on.exit(graphics::par(old))
   }
-  for (panel in panels) panel()
+  invisible(lapply(panels, \(panel) panel()))
+}
+
+# An opaque tint, since not every device can draw a transparent one. Gaps break the band.
+draw_band <- function(x, lower, upper, colour) {
+  tint <- grDevices::colorRampPalette(c("white", colour))(6)[[2]]
+  known <- is.finite(lower + upper)
+  for (at in split(which(known), cumsum(!known)[known])) {
+    graphics::polygon(c(x[at], rev(x[at])), c(lower[at], rev(upper[at])), col = tint, border = NA)
+  }
+}
+
+# A line over the plot, in letters small enough to fit.
+note_above <- function(text, line = 0.3) {
+  size <- min(0.9, graphics::par("pin")[[1]] / graphics::strwidth(text, "inches"))
+  graphics::mtext(text, line = line, cex = size * graphics::par("cex"))
 }
 
 # Runs `draw(rows)` with room for the labels, the first at the top, and adds them.

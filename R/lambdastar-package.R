@@ -13,7 +13,7 @@
 #' | | [plot][plot.lambdastar], [confint][confint.lambdastar], [vcov][vcov.lambdastar] |
 #' | | [the other methods][lambdastar-methods] |
 #' | saving it | [slim()], [the format][lambdastar-format] |
-#' | assessing it | [cross_validate()], [nic()] |
+#' | assessing it | [cross_validate()], [assess()], [nic()] |
 #' | losses | any [family], [family_multinomial], [family_cox], [loss_huber()], [loss_custom()] |
 #' | penalties | [penalty_ridge()], [penalty_lasso()], [penalty_quadratic()], [penalty_tasks()] |
 #' | | [penalty_generative()], [penalty_entropy()], [penalty_custom()], [several_strengths] |
@@ -23,7 +23,8 @@
 #' | risk | [oracle_lambda()], [asymptotic_risk()], [simulate_risk()], [james_stein()] |
 #' | bias | [estimator_bias()], [estimator_shift()], [debias()], [asymptotic_moments()] |
 #' | other packages | [broom][lambdastar-broom], [emmeans and marginaleffects][lambdastar-effects] |
-#' | | [sandwich][lambdastar-sandwich], [parsnip][lambdastar_engine] |
+#' | | [sandwich][lambdastar-sandwich], [survival][lambdastar-survival] |
+#' | | [parsnip][lambdastar_engine] |
 #'
 #' Start with `vignette("lambdastar")`, or with `vignette("glmnet")` if you know
 #' glmnet. `vignette("benchmarks")` compares speed and accuracy with other packages.

@@ -30,15 +30,21 @@
 #' | `predict(type = "link")` | the log hazard ratio against the mean of the fitted rows |
 #' | `predict(type = "response")`, `fitted()` | the hazard ratio |
 #' | `predict(type = "survival")` | the chance of surviving, a column for each of `times` |
-#' | `residuals(type = "response")` | martingale residuals |
+#' | [`survfit()`][lambdastar-survival] | the same curves with intervals |
+#' | `residuals(type = "martingale")` | martingale residuals, as does `"response"` |
+#' | `residuals(type = "schoenfeld")` | a line for each event, named by its time |
+#' | `residuals(type = "scaledsch")` | the same as estimates of the coefficients at that time |
 #' | `logLik()` | the log partial likelihood |
 #' | `nobs()` | the number of events, which `BIC()` uses |
 #' | `vcov(type = "sandwich")` | the robust variance, from score residuals |
 #'
 #' `times` defaults to the times of the fitted events. A curve is that of a subject
 #' whose predictors stay as they are in its row, and is flat after its stratum's
-#' last event. For a fit to a matrix with strata, give those of the new rows as
-#' `strata`.
+#' last event; a time beyond follow-up gets a message. For a fit to a matrix with
+#' strata, give those of the new rows as `strata`.
+#'
+#' A trend in the scaled Schoenfeld residuals over time shows that hazards are not
+#' proportional. [assess()] and [cross_validate()] judge the predictions.
 #' @examplesIf requireNamespace("survival", quietly = TRUE)
 #' library(survival)
 #' fit <- nic_alpha(Surv(time, status) ~ karno + age + trt + strata(celltype), veteran, "cox")
@@ -98,7 +104,6 @@ loss_predict.lambdastar_cox <- function(loss, eta, type) if (type == "link") eta
 
 #' @export
 loss_errors.lambdastar_cox <- function(loss, eta, errors, type) {
-  if (type == "survival") bad_input("se.fit", "is not available for survival curves.")
   if (type == "link") errors else errors * exp(eta)
 }
 
@@ -131,35 +136,3 @@ loss_outcome.lambdastar_cox <- function(loss, response) {
 
 #' @export
 fold_classes.lambdastar_cox <- function(loss, problem) problem$y[, "status"]
-
-# Harrell's concordance: the chance that a row which fails was given more risk than
-# one which survives that time, with ties counting a half.
-#' @export
-prediction_metrics.lambdastar_cox <- function(loss, rows, predicted) {
-  stays <- event_stays(rows$y)
-  outranked <- function(rank) sum_outranked(stays, rows$weights, rank)
-  rank <- rank(predicted, ties.method = "min")
-  right <- outranked(rank - 1L)
-  wrong <- outranked(max(rank) - rank)
-  failing <- seq_along(rank) %in% stays$failing
-  c(concordance = (1 + (right - wrong) / comparable_weight(stays, rows$weights, TRUE, failing)) / 2)
-}
-
-# The weight of the pairs of a `failing` row and a `surviving` one, within groups.
-comparable_weight <- function(stays, w, surviving, failing, group = 0) {
-  failing <- intersect(stays$failing, which(failing))
-  base <- rep_len(group * (length(stays$time) + 2), length(w))
-  moments <- c(base + stays$enter, base + stays$leave)
-  sorted <- order(moments)
-  at_risk <- c(0, cumsum(c(w * surviving, -w * surviving)[sorted]))
-  sum(w[failing] * at_risk[1 + findInterval((base + stays$leave)[failing], moments[sorted])])
-}
-
-# The weight of the pairs in which the survivor has the lower rank. Each pair is
-# counted at the highest bit in which its ranks differ.
-sum_outranked <- function(stays, w, rank) {
-  sum(vapply(2^(0:log2(max(rank, 1))), function(bit) {
-    high <- rank %/% bit %% 2 == 1
-    comparable_weight(stays, w, !high, high, rank %/% (2 * bit))
-  }, 1))
-}

@@ -33,6 +33,8 @@ is_binary <- function(loss) {
     any(loss$family$family == c("binomial", "quasibinomial"))
 }
 
+is_count <- function(loss) any(loss$native$variance == c("mu", "mu+mu^2/theta"))
+
 # Beside the canonical ones, those whose loss never curves downwards in eta.
 convex_families <- c("mu(1-mu) probit", "mu(1-mu) cloglog", "mu^2 log", "mu+mu^2/theta log")
 
@@ -82,8 +84,7 @@ event_weight <- function(loss, rows) {
   if (is_binary(loss)) {
     return(sum(rows$weights))
   }
-  is_count <- any(loss$native$variance == c("mu", "mu+mu^2/theta"))
-  if (is_count) sum(rows$weights * rows$y) else 0
+  if (is_count(loss)) sum(rows$weights * rows$y) else 0
 }
 
 #' @export

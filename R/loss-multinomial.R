@@ -213,11 +213,6 @@ loss_population.lambdastar_multinomial <- function(loss, problem, eta, dispersio
 fold_classes.lambdastar_multinomial <- function(loss, problem) max.col(problem$y, "first")
 
 #' @export
-prediction_metrics.lambdastar_multinomial <- function(loss, rows, predicted) {
-  y <- rows$y
-  chosen <- cbind(seq_len(nrow(y)), max.col(predicted, "first"))
-  c(
-    brier = weighted.mean(1 + rowSums(predicted * (predicted - 2 * y)), rows$weights),
-    accuracy = weighted.mean(y[chosen], rows$weights)
-  )
+prediction_measures.lambdastar_multinomial <- function(loss, rows, held) {
+  class_measures(loss, rows, rows$y, held$predicted)
 }

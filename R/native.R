@@ -113,8 +113,14 @@ native_loss <- function(loss_spec, eta, order = 0L) {
   .Call(C_loss, loss_spec, list(eta = eta, order = order))
 }
 
-# A Cox model's log hazard at each time of an event.
-native_cox <- function(loss_spec, eta) .Call(C_cox, loss_spec, list(eta = eta))
+# For each event of a Cox model, in order of stratum and time: the log of its jump in the hazard,
+# its `weight`, and the `means` of the columns of `x` over those at risk.
+native_cox <- function(loss_spec, eta, x = matrix(0, length(eta), 0)) {
+  .Call(C_cox, loss_spec, list(eta = eta, x = x))
+}
+
+# The columns `pairs` and `lead` of src/assess/concordance.h, for a Cox model's rows.
+native_pairs <- function(loss_spec, rank) .Call(C_pairs, loss_spec, list(rank = rank))
 
 # The fields of ls_column_summary (src/design/dense.h), for each column.
 native_columns <- function(x, weights) .Call(C_columns, x, weights)

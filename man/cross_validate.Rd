@@ -4,7 +4,7 @@
 \alias{cross_validate}
 \title{Cross-validate a whole fit}
 \usage{
-cross_validate(fit, folds = 10)
+cross_validate(fit, folds = 10, repeats = 1, times = NULL)
 }
 \arguments{
 \item{fit}{A \code{"lambdastar"} fit.}
@@ -13,21 +13,18 @@ cross_validate(fit, folds = 10)
 random, so use \code{\link[=set.seed]{set.seed()}} to repeat them. Drawn folds keep clusters whole,
 and share out each class, each task and a survival model's events evenly. With
 fewer rows or clusters than folds, each is left out in turn.}
+
+\item{repeats}{How many times to draw the folds. More make the result depend less on the draw.}
+
+\item{times}{For a Cox model, when to judge its predictions. By default, the median time of
+the fitted events.}
 }
 \value{
-A list of class \code{"lambdastar_cv"}:
+A list of class \code{"lambdastar_cv"}, with the \code{measures} and \code{metrics} of \code{\link[=assess]{assess()}} and:
 \describe{
-\item{\code{metrics}}{A named vector. \code{loss} is summed over the rows, so it can be
-compared with the left-out loss that the fit prints. For a Cox model it is
-instead the cross-validated partial likelihood of Verweij and van Houwelingen
-(1993), negated: compare that only between fits, on the same folds. A numeric
-response adds \code{rmse}. Two classes add the Brier score \code{brier}, the area under
-the ROC curve \code{auc}, and the \code{calibration_slope}, which is below 1 when the
-probabilities are too extreme and above 1 when they are too timid. More
-classes add \code{brier}, summed over the classes, and \code{accuracy}. A Cox model adds
-Harrell's \code{concordance}. All are weighted.}
 \item{\code{predictions}, \code{folds}}{Each row's held-out prediction, on the scale of
-the response, and its fold. They line up with \code{fitted(fit)}.}
+the response, and its fold. They line up with \code{fitted(fit)}. With \code{repeats}, the
+prediction is the mean, and the folds have a column for each.}
 \item{\code{lambda}, \code{fold_loss}}{For each fold, the strength chosen without it, in
 a list, and its share of the loss.}
 }
@@ -42,6 +39,11 @@ many strengths are tuned. It assesses the fit, and does not change it.
 A strength given to \code{\link[=fit_penalized]{fit_penalized()}} stays as given. The formula is not read
 again, so factor levels, and bases such as \code{poly()}, are those of all the rows.
 Every task and class must have rows in at least two folds.
+
+The measures are those of \code{\link[=assess]{assess()}}, on the held-out predictions of all folds and repeats
+together. Their intervals take those predictions as given, so they leave out the noise of
+refitting. For a Cox model \code{loss} is the cross-validated partial likelihood of Verweij and
+van Houwelingen (1993), negated: compare that only between fits, on the same folds.
 }
 \examples{
 fit <- nic_alpha(case ~ age + parity + spontaneous + induced, infert, binomial())
@@ -55,5 +57,5 @@ Verweij, P. J. M. and van Houwelingen, H. C. (1993). Cross-validation in
 survival analysis. \emph{Statistics in Medicine} 12, 2305-2314.
 }
 \seealso{
-\code{\link[=plot.lambdastar_cv]{plot.lambdastar_cv()}} for a calibration plot.
+\code{\link[=plot.lambdastar_assessment]{plot.lambdastar_assessment()}} for calibration plots.
 }

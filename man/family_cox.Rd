@@ -37,7 +37,10 @@ rows' gradients. These understate the noise where risk sets are very small.
    \code{predict(type = "link")} \tab the log hazard ratio against the mean of the fitted rows \cr
    \code{predict(type = "response")}, \code{fitted()} \tab the hazard ratio \cr
    \code{predict(type = "survival")} \tab the chance of surviving, a column for each of \code{times} \cr
-   \code{residuals(type = "response")} \tab martingale residuals \cr
+   \code{\link[=lambdastar-survival]{survfit()}} \tab the same curves with intervals \cr
+   \code{residuals(type = "martingale")} \tab martingale residuals, as does \code{"response"} \cr
+   \code{residuals(type = "schoenfeld")} \tab a line for each event, named by its time \cr
+   \code{residuals(type = "scaledsch")} \tab the same as estimates of the coefficients at that time \cr
    \code{logLik()} \tab the log partial likelihood \cr
    \code{nobs()} \tab the number of events, which \code{BIC()} uses \cr
    \code{vcov(type = "sandwich")} \tab the robust variance, from score residuals \cr
@@ -46,8 +49,11 @@ rows' gradients. These understate the noise where risk sets are very small.
 
 \code{times} defaults to the times of the fitted events. A curve is that of a subject
 whose predictors stay as they are in its row, and is flat after its stratum's
-last event. For a fit to a matrix with strata, give those of the new rows as
-\code{strata}.
+last event; a time beyond follow-up gets a message. For a fit to a matrix with
+strata, give those of the new rows as \code{strata}.
+
+A trend in the scaled Schoenfeld residuals over time shows that hazards are not
+proportional. \code{\link[=assess]{assess()}} and \code{\link[=cross_validate]{cross_validate()}} judge the predictions.
 }
 
 \examples{

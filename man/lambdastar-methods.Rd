@@ -68,8 +68,8 @@
 are slightly optimistic, since the strength was tuned on them, and more so
 when there are many strengths.}
 
-\item{type}{The kind of residual, as for \code{\link[=residuals.glm]{residuals.glm()}}; or of weight. A working
-weight is the second derivative of the row's weighted loss.}
+\item{type}{The kind of residual, as for \code{\link[=residuals.glm]{residuals.glm()}} or in \link{family_cox}; or of weight.
+A working weight is the second derivative of the row's weighted loss.}
 
 \item{data}{New rows to code, in place of the fitted ones.}
 }

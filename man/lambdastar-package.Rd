@@ -19,7 +19,7 @@ know.
     \tab \link[=plot.lambdastar]{plot}, \link[=confint.lambdastar]{confint}, \link[=vcov.lambdastar]{vcov} \cr
     \tab \link[=lambdastar-methods]{the other methods} \cr
    saving it \tab \code{\link[=slim]{slim()}}, \link[=lambdastar-format]{the format} \cr
-   assessing it \tab \code{\link[=cross_validate]{cross_validate()}}, \code{\link[=nic]{nic()}} \cr
+   assessing it \tab \code{\link[=cross_validate]{cross_validate()}}, \code{\link[=assess]{assess()}}, \code{\link[=nic]{nic()}} \cr
    losses \tab any \link{family}, \link{family_multinomial}, \link{family_cox}, \code{\link[=loss_huber]{loss_huber()}}, \code{\link[=loss_custom]{loss_custom()}} \cr
    penalties \tab \code{\link[=penalty_ridge]{penalty_ridge()}}, \code{\link[=penalty_lasso]{penalty_lasso()}}, \code{\link[=penalty_quadratic]{penalty_quadratic()}}, \code{\link[=penalty_tasks]{penalty_tasks()}} \cr
     \tab \code{\link[=penalty_generative]{penalty_generative()}}, \code{\link[=penalty_entropy]{penalty_entropy()}}, \code{\link[=penalty_custom]{penalty_custom()}}, \link{several_strengths} \cr
@@ -29,7 +29,8 @@ know.
    risk \tab \code{\link[=oracle_lambda]{oracle_lambda()}}, \code{\link[=asymptotic_risk]{asymptotic_risk()}}, \code{\link[=simulate_risk]{simulate_risk()}}, \code{\link[=james_stein]{james_stein()}} \cr
    bias \tab \code{\link[=estimator_bias]{estimator_bias()}}, \code{\link[=estimator_shift]{estimator_shift()}}, \code{\link[=debias]{debias()}}, \code{\link[=asymptotic_moments]{asymptotic_moments()}} \cr
    other packages \tab \link[=lambdastar-broom]{broom}, \link[=lambdastar-effects]{emmeans and marginaleffects} \cr
-    \tab \link[=lambdastar-sandwich]{sandwich}, \link[=lambdastar_engine]{parsnip} \cr
+    \tab \link[=lambdastar-sandwich]{sandwich}, \link[=lambdastar-survival]{survival} \cr
+    \tab \link[=lambdastar_engine]{parsnip} \cr
 }
 
 

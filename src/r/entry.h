@@ -16,6 +16,7 @@ SEXP ls_entry_predictor(SEXP spec, SEXP job);
 SEXP ls_entry_task_moment(SEXP spec, SEXP job);
 SEXP ls_entry_loss(SEXP spec, SEXP job);
 SEXP ls_entry_cox(SEXP spec, SEXP job);
+SEXP ls_entry_pairs(SEXP spec, SEXP job);
 SEXP ls_entry_columns(SEXP x, SEXP w);
 SEXP ls_entry_patterns(SEXP x, SEXP unused);
 SEXP ls_entry_ranges(SEXP x, SEXP unused);

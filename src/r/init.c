@@ -18,6 +18,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(fit),
     ENTRY(intervals),
     ENTRY(loss),
+    ENTRY(pairs),
     ENTRY(patterns),
     ENTRY(predictor),
     ENTRY(profile),

@@ -45,6 +45,13 @@ for (kind in names(kinds)) {
     expect_output(print(cv), "held-out")
   })
 
+  test_that(paste("the fitted rows are assessed at the fit's own loss:", kind), {
+    fit <- fit_of(kind)
+    found <- assess(fit, rows, weights = weights(fit), cluster = fit$problem$cluster)
+    expect_equal(found$metrics[["loss"]], fit$loss)
+    expect_output(print(found), "new rows")
+  })
+
   test_that(paste("tidy tables hold the fit's values:", kind), {
     skip_if_not_installed("generics")
     fit <- fit_of(kind)

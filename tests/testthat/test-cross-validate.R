@@ -15,9 +15,10 @@ test_that("each fold repeats the scaling and the fitter's own rule", {
     mu <- by_hand(counts, folds, refit)
     expect_equal(cv$predictions, mu)
     expect_equal(cv$lambda[["2"]], refit(counts[folds != 2, ])$lambda)
-    expect_equal(cv$metrics, c(
+    expect_equal(cv$metrics[-3], c(
       loss = sum(poisson()$dev.resids(counts$breaks, mu, counts$w)) / 2,
-      rmse = sqrt(weighted.mean((counts$breaks - mu)^2, counts$w))
+      rmse = sqrt(weighted.mean((counts$breaks - mu)^2, counts$w)),
+      observed_expected = sum(counts$w * counts$breaks) / sum(counts$w * mu)
     ))
   }
 })
@@ -36,7 +37,7 @@ test_that("two classes get the Brier score, the AUC and the calibration slope", 
   gaps <- outer(p[y == 1], p[y == 0], "-")
   expect_equal(cv$metrics[-1], c(
     brier = mean((y - p)^2), auc = mean((gaps > 0) + (gaps == 0) / 2),
-    calibration_slope = coef(glm(y ~ qlogis(p), binomial))[[2]]
+    calibration_slope = coef(glm(y ~ qlogis(p), binomial))[[2]], observed_expected = sum(y) / sum(p)
   ), tolerance = 1e-6)
   expect_output(print(cv), "Calibration slope")
 })
@@ -48,9 +49,10 @@ test_that("counts of successes score as the trials that they stand for", {
   grouped <- fit_penalized(cbind(ncases, ncontrols) ~ agegp + alcgp, esoph, 3, binomial())
   grouped <- cross_validate(grouped, folds)
   single <- cross_validate(fit_penalized(y ~ agegp + alcgp, trials, 3, binomial()), trials$folds)
-  expect_equal(grouped$metrics[-1], single$metrics[-1], tolerance = 1e-4)
+  expect_equal(grouped$measures[-1, ], single$measures[-1, ], tolerance = 1e-4)
   withr::local_pdf(NULL)
-  expect_equal(plot(grouped, bins = 1), plot(single, bins = 1))
+  drawn <- function(groups) list(groups[1:5], attr(groups, "curve")[1:4])
+  expect_equal(drawn(plot(grouped, bins = 1)), drawn(plot(single, bins = 1)), tolerance = 1e-4)
 })
 
 test_that("the calibration plot has equal groups and Wilson's intervals", {
@@ -62,13 +64,13 @@ test_that("the calibration plot has equal groups and Wilson's intervals", {
   wilson <- prop.test(sum(infert$case[low]), sum(low), correct = FALSE)$conf.int
   expect_equal(c(groups$lower[[1]], groups$upper[[1]]), as.vector(wilson))
   numeric <- cross_validate(nic_alpha(mpg ~ wt, mtcars), rep(1:2, 16))
-  expect_error(plot(numeric), "two classes", class = "lambdastar_unsupported")
+  expect_error(plot(numeric), "needs classes", class = "lambdastar_unsupported")
 })
 
 test_that("constant predictions have no calibration slope", {
   fit <- nic_alpha(y ~ 1, data.frame(y = rep(0:1, 10)), binomial())
   metrics <- cross_validate(fit, rep(1:2, each = 10))$metrics
-  expect_equal(metrics[-1], c(brier = 0.25, auc = 0.5, calibration_slope = NA))
+  expect_equal(metrics[2:4], c(brier = 0.25, auc = 0.5, calibration_slope = NA))
 })
 
 test_that("drawn folds follow the seed, and are even within each class", {
@@ -113,4 +115,19 @@ test_that("bad folds are refused, and a fold that fails is named", {
   }
   expect_bad_input(cross_validate(lm(mpg ~ wt, mtcars)), "`fit`")
   expect_bad_input(cross_validate(infertility, infert$case), "Without fold 0: .*one class")
+})
+
+test_that("repeats average the draws, and count each row once", {
+  both <- withr::with_seed(1, cross_validate(infertility, 3, repeats = 2))
+  each <- lapply(1:2, \(draw) cross_validate(infertility, both$folds[, draw]))
+  mean_of_draws <- function(get) (get(each[[1]]) + get(each[[2]])) / 2
+  expect_false(identical(both$folds[, 1], both$folds[, 2]))
+  expect_equal(both$predictions, mean_of_draws(\(cv) cv$predictions))
+  expect_equal(both$metrics[1:2], mean_of_draws(\(cv) cv$metrics[1:2]))
+  squares <- mean_of_draws(\(cv) (infert$case - cv$predictions)^2)
+  expect_equal(both$measures["brier", "se"], sd(squares) / sqrt(248))
+  expect_output(print(both), "3, drawn 2 times")
+  expect_bad_input(cross_validate(infertility, rep(1:2, 124), repeats = 2), "`repeats`")
+  expect_bad_input(cross_validate(infertility, repeats = 0), "`repeats`")
+  expect_bad_input(cross_validate(infertility, times = 1), "`times` is for a Cox")
 })

@@ -53,6 +53,7 @@ cases <- alist(
   debias = debias(glm(class ~ x, binomial), "firth"),
   generative = vcov(fit_penalized(x, class, 1, binomial, penalty = penalty_generative())),
   lasso = fit_penalized(Matrix::Matrix(x, sparse = TRUE), y, 1, penalty = penalty_lasso()),
+  pairs = assess(fit_penalized(x, times, 1, "cox"), x, y = times),
   cox = predict(fit_penalized(x, times, 1, "cox"), x, "survival", times = 1),
   tasks = nic_alpha(x, y, task = class, penalty = penalty_tasks()),
   network = predict(fit_penalized(x, y, 1, model = model_mlp(1)), x),
