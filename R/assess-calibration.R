@@ -53,13 +53,13 @@ calibration_slope <- function(target) {
   new_measure(line$coefficients[[2]], line$influence[, 2], target)
 }
 
-# A restricted cubic spline in the score, with pointwise limits. It has Harrell's four knots, or
-# as many as the outcomes allow.
+# A restricted cubic spline in the score, with pointwise limits. It has Harrell's three knots, and
+# is a line where the outcomes allow no more.
 calibration_curve <- function(target) {
   scores <- target_scores(target)
   ends <- weighted_quantiles(target$predicted, target$weights, c(0.01, 0.99))
   grid <- seq(ends[[1]], ends[[2]], length.out = 200)
-  for (probabilities in list(c(0.05, 0.35, 0.65, 0.95), c(0.1, 0.5, 0.9), 0:1)) {
+  for (probabilities in list(c(0.1, 0.5, 0.9), 0:1)) {
     knots <- unique(weighted_quantiles(scores, target$weights, probabilities))
     inner <- knots[-c(1, length(knots))]
     basis <- \(x) splines::ns(x, knots = inner, Boundary.knots = range(knots))[, , drop = FALSE]

@@ -11,7 +11,7 @@ measure_labels <- c(
 #' survival. Well calibrated predictions follow the dashed diagonal. There is a panel for each
 #' time, and with more than two classes for each class.
 #'
-#' The curve is a restricted cubic spline in the prediction, on the scale of the link, with a
+#' The curve is a restricted cubic spline with three knots, on the scale of the link, with a
 #' pointwise 95% band. It spans the middle 98% of the predictions, whose distribution is drawn
 #' along the bottom. The points are groups of rows with like predictions, with 95% score
 #' intervals. For survival, all allow for censoring as the measures of [assess()] do.
@@ -49,7 +49,6 @@ describe_measure <- function(measure, number) {
 describe_folds <- function(x, number) {
   fit <- upgrade_fit(x$fit, "x")
   repeats <- NCOL(x$folds)
-  comparable <- is.finite(fit$loo_loss) && !lacks_capability(fit$problem$loss, "row_sum")
   c(
     Folds = paste0(
       length(x$fold_loss) / repeats, if (repeats > 1) paste(", drawn", repeats, "times"),
@@ -60,7 +59,7 @@ describe_folds <- function(x, number) {
     },
     Loss = paste0(
       describe_measure(x$measures[1, ], number), " on held-out folds",
-      if (comparable) paste("; the fit's own estimate is", number(fit$loo_loss))
+      if (is.finite(fit$loo_loss)) paste("; the fit's own estimate is", number(fit$loo_loss))
     )
   )
 }

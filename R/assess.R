@@ -71,13 +71,15 @@ assess <- function(fit, newdata, times = NULL, ..., y = NULL, weights = NULL, cl
   times <- read_times(times, fit$problem, rows)
   eta <- row_eta(fit, rows)
   held <- list(eta = eta, times = times, risk = event_risk(fit, rows, eta, times))
-  new_assessment(fit, rows, held, summed_loss(fit$problem$loss, rows, eta))
+  new_assessment(fit, rows, held)
 }
 
 # `held` has the `eta` of the rows, and for survival their `risk` at each of its `times`: one
-# after another, for each of the `repeats`. `total` is their loss in an average repeat.
-new_assessment <- function(fit, rows, held, total, repeats = 1) {
+# after another, for each of the `repeats`.
+new_assessment <- function(fit, rows, held, repeats = 1) {
   loss <- fit$problem$loss
+  each <- split(seq_len(NROW(held$eta)), rep(seq_len(repeats), each = row_count(rows)))
+  total <- mean(vapply(each, \(at) summed_loss(loss, rows, take_lines(held$eta, at)), 1))
   stacked <- assessed_rows(rows, repeats)
   stacked$response <- fit$problem$response
   held$predicted <- loss_predict(loss, held$eta, "response")

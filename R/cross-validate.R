@@ -11,8 +11,7 @@
 #'
 #' The measures are those of [assess()], on the held-out predictions of all folds and repeats
 #' together. Their intervals take those predictions as given, so they leave out the noise of
-#' refitting. For a Cox model `loss` is the cross-validated partial likelihood of Verweij and
-#' van Houwelingen (1993), negated: compare that only between fits, on the same folds.
+#' refitting. `loss` can be compared with the left-out loss that the fit prints.
 #'
 #' @inheritParams assess
 #' @param folds A number of folds, or the fold of each row. A number draws them at
@@ -26,7 +25,8 @@
 #'     the response, and its fold. They line up with `fitted(fit)`. With `repeats`, the
 #'     prediction is the mean, and the folds have a column for each.}
 #'   \item{`lambda`, `fold_loss`}{For each fold, the strength chosen without it, in
-#'     a list, and its share of the loss.}
+#'     a list, and its share of the loss. For a Cox model that is instead its term in the
+#'     cross-validated partial likelihood of Verweij and van Houwelingen (1993), negated.}
 #' }
 #' @references Verweij, P. J. M. and van Houwelingen, H. C. (1993). Cross-validation in
 #'   survival analysis. *Statistics in Medicine* 12, 2305-2314.
@@ -49,15 +49,14 @@ cross_validate <- function(fit, folds = 10, repeats = 1, times = NULL) {
   places <- Map(`+`, each("at"), n * (rep(seq_along(draws), fold_counts(draws)) - 1))
   held <- list(eta = join_folds(each("eta"), places), times = times)
   if (length(times) > 0) held$risk <- join_folds(each("risk"), places)
-  fold_loss <- unlist(each("loss"))
-  found <- new_assessment(fit, problem, held, sum(fold_loss) / repeats, repeats)
+  found <- new_assessment(fit, problem, held, repeats)
   predicted <- loss_predict(problem$loss, held$eta, "response")
   mean <- rowsum(predicted, rep(seq_len(n), repeats)) / repeats
   structure(
     c(found, list(
       predictions = spread_over_rows(fit, if (is.matrix(predicted)) mean else as.vector(mean)),
       folds = spread_over_rows(fit, if (repeats > 1) do.call(cbind, draws) else draws[[1]]),
-      lambda = each("lambda"), fold_loss = fold_loss, fit = store_fit(fit)
+      lambda = each("lambda"), fold_loss = unlist(each("loss")), fit = store_fit(fit)
     )),
     class = c("lambdastar_cv", class(found))
   )

@@ -23,7 +23,7 @@ observed_rows <- function(fit, newdata, given) {
   if (NCOL(coded$y) != NCOL(problem$y)) {
     bad_input("y", "has ", counted(NCOL(coded$y), "column"), ", unlike the fitted response.")
   }
-  rows[names(coded)] <- coded
+  rows[c("y", "weights", "trials")] <- list(coded$y, coded$weights, if (NCOL(y) > 1) coded$trials)
   if ("survival" %in% loss_types(problem$loss)) rows$y[, "stratum"] <- strata[known]
   rows <- take_rows(rows, which(rows$weights > 0))
   rows <- c(rows, problem[c("blueprint", "loss", "model", "penalty")], list(unit = read_unit(rows)))

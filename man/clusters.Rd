@@ -29,8 +29,8 @@ Without \code{cluster}, one rule says what repeated rows and whole-number weight
 \code{print()} says what they were taken for, and \code{\link[=cross_validate]{cross_validate()}} and the intervals follow it.
 \itemize{
 \item Where rows' predictors could well coincide by chance, as in a table of factors, each row is
-an observation. So is each unit of whole-number \code{weights}, if the response is of whole numbers
-or classes and repeats too. The fit is then that of the table written out in full.
+an observation. So is each unit of whole-number \code{weights}, if rows do coincide and the
+response is of classes or repeated whole numbers. The fit is that of the table written out.
 \item Otherwise, rows with the same predictors are copies, and leave together: a bootstrap sample,
 an oversampled class, or one subject's start-stop intervals. A row leaves with all its weight.
 Chance is ruled out where independent terms would give under a thousandth of the coincidences.

@@ -26,7 +26,8 @@ A list of class \code{"lambdastar_cv"}, with the \code{measures} and \code{metri
 the response, and its fold. They line up with \code{fitted(fit)}. With \code{repeats}, the
 prediction is the mean, and the folds have a column for each.}
 \item{\code{lambda}, \code{fold_loss}}{For each fold, the strength chosen without it, in
-a list, and its share of the loss.}
+a list, and its share of the loss. For a Cox model that is instead its term in the
+cross-validated partial likelihood of Verweij and van Houwelingen (1993), negated.}
 }
 }
 \description{
@@ -42,8 +43,7 @@ Every task and class must have rows in at least two folds.
 
 The measures are those of \code{\link[=assess]{assess()}}, on the held-out predictions of all folds and repeats
 together. Their intervals take those predictions as given, so they leave out the noise of
-refitting. For a Cox model \code{loss} is the cross-validated partial likelihood of Verweij and
-van Houwelingen (1993), negated: compare that only between fits, on the same folds.
+refitting. \code{loss} can be compared with the left-out loss that the fit prints.
 }
 \examples{
 fit <- nic_alpha(case ~ age + parity + spontaneous + induced, infert, binomial())

@@ -32,7 +32,7 @@ survival. Well calibrated predictions follow the dashed diagonal. There is a pan
 time, and with more than two classes for each class.
 }
 \details{
-The curve is a restricted cubic spline in the prediction, on the scale of the link, with a
+The curve is a restricted cubic spline with three knots, on the scale of the link, with a
 pointwise 95\% band. It spans the middle 98\% of the predictions, whose distribution is drawn
 along the bottom. The points are groups of rows with like predictions, with 95\% score
 intervals. For survival, all allow for censoring as the measures of \code{\link[=assess]{assess()}} do.

@@ -31,8 +31,8 @@ test_that("counts are calibrated on the log scale, with a spline for the curve",
   expect_equal(found$metrics[["calibration_slope"]], coef(glm(new$stations ~ eta, poisson))[[2]])
   withr::local_pdf(NULL)
   curve <- attr(plot(found), "curve")
-  knots <- quantile(eta, c(0.05, 0.35, 0.65, 0.95), type = 1)
-  peer <- glm(new$stations ~ splines::ns(eta, knots = knots[2:3], Boundary = knots[-(2:3)]), poisson)
+  knots <- quantile(eta, c(0.1, 0.5, 0.9), type = 1)
+  peer <- glm(new$stations ~ splines::ns(eta, knots = knots[2], Boundary = knots[-2]), poisson)
   expected <- predict(peer, data.frame(eta = log(curve$predicted)), type = "response")
   expect_equal(curve$observed, unname(expected), tolerance = 1e-6)
   expect_true(all(curve$lower < curve$observed & curve$observed < curve$upper))
@@ -115,6 +115,7 @@ test_that("each fold predicts survival from its own baseline hazard", {
   cv <- cross_validate(refit(patients), folds, times = 300)
   expect_equal(cv$targets[[1]]$predicted, unname(risk))
   expect_output(print(cv), "AUC at 300")
+  expect_equal(cv$metrics[["loss"]], cv$fit$loo_loss, tolerance = 0.02)
 })
 
 test_that("times that cannot be judged are refused", {
