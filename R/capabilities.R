@@ -14,6 +14,7 @@ capabilities <- c(
   distribution = "a distribution for the response",
   design_matrix = "a design matrix",
   single_rows = "single rows to leave out",
+  one_step = "one Newton step to be as good as a refit",
   rows = "rows of data",
   tasks = "tasks"
 )

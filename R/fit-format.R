@@ -12,6 +12,7 @@
 #' | `lambda`, `criterion`, `edf`, `path` | see [nic_alpha()] |
 #' | `rule`, `chosen_by` | how the strength was chosen: as a list of settings, and in words |
 #' | `loss`, `loo_loss`, `trace` | the summed loss, the same on left-out rows, and NIC's trace |
+#' | `tuning_loss` | what `loo_loss` is flattered by, for having tuned several strengths on it |
 #' | `eta`, `loo_eta`, `hat` | each row's linear predictor, left-out one and leverage |
 #' | `theta`, `strengths` | the parameters and strengths for the scaled columns |
 #' | `root`, `hessian` | the Hessian's Cholesky factor if it was formed, and whether it is exact |

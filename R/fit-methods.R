@@ -6,6 +6,12 @@
 #' Values for rows line up with the data: rows of weight 0 are kept, and so are
 #' rows with missing values under `na.action = na.exclude`.
 #'
+#' @section The printed loss:
+#' `print()` shows the loss summed over left-out rows, beside that of a model with no predictors.
+#' With several tuned strengths it adds an allowance for the tuning. For a network and for the
+#' generative and entropy penalties, one Newton step is too hopeful, so `print()` really refits up
+#' to 40 rows and corrects the sum by them. That can take several times as long as the fit.
+#'
 #' @param object,model,x,formula A `"lambdastar"` fit.
 #' @param loo Whether to give each row's prediction from the fit without it. These
 #'   are slightly optimistic, since the strength was tuned on them, and more so

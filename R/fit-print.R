@@ -181,29 +181,3 @@ describe_size <- function(fit, number) {
     counted(length(fit$coefficients), "coefficient")
   )
 }
-
-describe_loss <- function(fit, number) {
-  own <- paste(number(fit$loo_loss), "on left-out rows")
-  baseline <- baseline_loss(fit$problem)
-  if (!isTRUE(is_positive(baseline)) || !is.finite(fit$loo_loss)) {
-    return(own)
-  }
-  change <- round(100 * (fit$loo_loss / baseline - 1))
-  paste0(
-    own, ", ",
-    if (change != 0) abs(change), c("% below", "level with", "% above")[[sign(change) + 2]],
-    " the ", number(baseline), " with no predictors"
-  )
-}
-
-# NULL where no model without predictors can be fitted.
-baseline_loss <- function(problem) {
-  problem$control$progress <- FALSE
-  tryCatch(
-    {
-      baseline <- model_baseline(problem$model, problem)
-      if (!is.null(baseline)) apply_rule(given_rule(Inf), baseline)$loo_loss
-    },
-    lambdastar_error = function(error) NULL
-  )
-}

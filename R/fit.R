@@ -12,7 +12,8 @@ new_fit <- function(problem, spec, result, criterion) {
     lambda = show_strengths(problem$penalty, result$lambda, spec),
     criterion = setNames(result$trial[["value"]], criterion), edf = sum(result$hat),
     path = path_frame(result$path, spec), loss = result$loss,
-    loo_loss = result$loo_loss, trace = result$trace, eta = result$eta,
+    loo_loss = result$loo_loss, tuning_loss = result$tuning_loss,
+    trace = result$trace, eta = result$eta,
     loo_eta = loo_eta, hat = result$hat, theta = result$theta, root = if (is_exact) result$root,
     strengths = result$lambda, problem = problem, na.action = problem$na.action,
     hessian = hessian, format_version = format_version

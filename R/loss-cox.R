@@ -17,9 +17,7 @@
 #' The loss is half the deviance: minus the log partial likelihood, less its value
 #' in a saturated model. `"loo"` is a cross-validated partial likelihood: the loss
 #' when each row has the linear predictor that a fit without it would give. Each of
-#' those fits is approximated by one Newton step. If clusters are whole strata of
-#' only a few rows, such as matched pairs, the steps are too long and the penalty
-#' too strong, so leave `cluster` out.
+#' those fits is approximated by one Newton step. With `cluster`, a matched set leaves whole.
 #'
 #' `"nic"`, [plugin_ridge()] and the theory functions take score residuals as the
 #' rows' gradients. These understate the noise where risk sets are very small.

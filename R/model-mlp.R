@@ -25,7 +25,7 @@
 #' `fit$path` and `plot()` show the other fits too. `lambda = Inf` means that no
 #' network beat a constant.
 #'
-#' Use [nic()] to compare sizes, and [cross_validate()] for an honest loss.
+#' Use [nic()] to compare sizes. The loss that `print()` shows is from real refits.
 #'
 #' @section The same fit on every run:
 #' Every fit starts from the same weights, which are computed from the data and use
@@ -91,7 +91,7 @@ part_capabilities.lambdastar_mlp <- function(part) {
     needs = c("dense", "row_sum"),
     lacks = c(
       "linear", "theory", "unpenalized_hessian",
-      "evidence", "tasks"
+      "evidence", "tasks", "one_step"
     )
   )
 }

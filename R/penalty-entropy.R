@@ -55,7 +55,7 @@ part_capabilities.lambdastar_entropy <- function(part) {
     needs = c(
       "rows", "linear", "one_output", "dense"
     ),
-    lacks = "evidence"
+    lacks = c("evidence", "one_step")
   )
 }
 

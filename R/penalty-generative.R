@@ -30,8 +30,7 @@
 #' The penalty is made of the same rows as the loss. A row that is left out leaves
 #' both, and the criteria allow for it. For the same reason it is no prior:
 #' `criterion = "reml"` is refused, and `vcov()` is always the sandwich's,
-#' with each row's part in the penalty included. With as many columns as rows, `"loo"`
-#' is somewhat below the loss of real refits.
+#' with each row's part in the penalty included.
 #'
 #' `fit$edf` sums how far each fitted probability follows its own row's class,
 #' through the loss and the penalty alike, so it does not fall to 0. The `edf` in
@@ -68,7 +67,7 @@ part_capabilities.lambdastar_generative <- function(part) {
       "rows", "linear", "one_output", "dense",
       "row_sum", "single_rows"
     ),
-    lacks = c("evidence", "fixed_penalty")
+    lacks = c("evidence", "fixed_penalty", "one_step")
   )
 }
 

@@ -38,7 +38,7 @@
 #' strength finds no signal, a moderate one is the centre. `"min"`, and with it `"reml"`, has no
 #' hyperprior, and can overfit badly with few rows for each strength.
 #'
-#' The criterion at the fit stays optimistic. [cross_validate()] gives an honest estimate.
+#' The criterion at the fit is flattered by the tuning. The loss that `print()` shows allows for that.
 #'
 #' A list cannot hold [penalty_lasso()] or [penalty_tasks()].
 #' @examples

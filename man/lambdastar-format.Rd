@@ -16,6 +16,7 @@ format 2. A fit in an earlier format is converted each time that a method reads 
    \code{lambda}, \code{criterion}, \code{edf}, \code{path} \tab see \code{\link[=nic_alpha]{nic_alpha()}} \cr
    \code{rule}, \code{chosen_by} \tab how the strength was chosen: as a list of settings, and in words \cr
    \code{loss}, \code{loo_loss}, \code{trace} \tab the summed loss, the same on left-out rows, and NIC's trace \cr
+   \code{tuning_loss} \tab what \code{loo_loss} is flattered by, for having tuned several strengths on it \cr
    \code{eta}, \code{loo_eta}, \code{hat} \tab each row's linear predictor, left-out one and leverage \cr
    \code{theta}, \code{strengths} \tab the parameters and strengths for the scaled columns \cr
    \code{root}, \code{hessian} \tab the Hessian's Cholesky factor if it was formed, and whether it is exact \cr

@@ -89,6 +89,14 @@ The usual extractors work on a fit from \code{\link[=nic_alpha]{nic_alpha()}}, \
 Values for rows line up with the data: rows of weight 0 are kept, and so are
 rows with missing values under \code{na.action = na.exclude}.
 }
+\section{The printed loss}{
+
+\code{print()} shows the loss summed over left-out rows, beside that of a model with no predictors.
+With several tuned strengths it adds an allowance for the tuning. For a network and for the
+generative and entropy penalties, one Newton step is too hopeful, so \code{print()} really refits up
+to 40 rows and corrects the sum by them. That can take several times as long as the fit.
+}
+
 \examples{
 fit <- nic_alpha(mpg ~ wt + hp + factor(cyl), data = mtcars)
 coef(fit)

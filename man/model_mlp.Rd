@@ -47,7 +47,7 @@ That is a little on the strong side of MacKay's (1992) most probable decay.
 \code{fit$path} and \code{plot()} show the other fits too. \code{lambda = Inf} means that no
 network beat a constant.
 
-Use \code{\link[=nic]{nic()}} to compare sizes, and \code{\link[=cross_validate]{cross_validate()}} for an honest loss.
+Use \code{\link[=nic]{nic()}} to compare sizes. The loss that \code{print()} shows is from real refits.
 }
 
 \section{The same fit on every run}{

@@ -50,8 +50,7 @@ covariance matrix. It needs at least two more rows than columns.
 The penalty is made of the same rows as the loss. A row that is left out leaves
 both, and the criteria allow for it. For the same reason it is no prior:
 \code{criterion = "reml"} is refused, and \code{vcov()} is always the sandwich's,
-with each row's part in the penalty included. With as many columns as rows, \code{"loo"}
-is somewhat below the loss of real refits.
+with each row's part in the penalty included.
 
 \code{fit$edf} sums how far each fitted probability follows its own row's class,
 through the loss and the penalty alike, so it does not fall to 0. The \code{edf} in

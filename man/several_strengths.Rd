@@ -48,7 +48,7 @@ among \eqn{k}, so a clear gain can still take a strength to 0 or \code{Inf}. Whe
 strength finds no signal, a moderate one is the centre. \code{"min"}, and with it \code{"reml"}, has no
 hyperprior, and can overfit badly with few rows for each strength.
 
-The criterion at the fit stays optimistic. \code{\link[=cross_validate]{cross_validate()}} gives an honest estimate.
+The criterion at the fit is flattered by the tuning. The loss that \code{print()} shows allows for that.
 
 A list cannot hold \code{\link[=penalty_lasso]{penalty_lasso()}} or \code{\link[=penalty_tasks]{penalty_tasks()}}.
 }

@@ -51,6 +51,7 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
   ls_set(out, "trial", ls_write_trial(trial));
   ls_set(out, "rule", ls_write_rule(&record->rule));
   ls_set(out, "loss", Rf_ScalarReal(engine->point.loss));
+  ls_set(out, "tuning_loss", Rf_ScalarReal(ls_tuning_optimism(&record->rule, trial)));
   ls_set(out, "loo_loss", Rf_ScalarReal(engine->leave_out->loss));
   ls_set(out, "trace", Rf_ScalarReal(engine->leave_out->trace));
   ls_set(out, "rank", Rf_ScalarInteger(engine->curvature->rank));
@@ -62,9 +63,9 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
 }
 
 SEXP ls_entry_fit(SEXP spec, SEXP job) {
-  static const char *names[] = {"status",  "reason", "path",     "theta", "lambda", "trial",
-                                "rule",    "loss",   "loo_loss", "trace", "rank",   "eta",
-                                "loo_eta", "hat",    "root",     "form",  ""};
+  static const char *names[] = {"status", "reason",  "path",     "theta",       "lambda", "trial",
+                                "rule",   "loss",    "loo_loss", "tuning_loss", "trace",  "rank",
+                                "eta",    "loo_eta", "hat",      "root",        "form",   ""};
   const ls_session session = ls_open_session(spec, job);
   ls_record record = open_record(&session, job);
   const ls_scope scope = (ls_scope)ls_field_int(job, "scope");

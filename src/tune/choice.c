@@ -121,6 +121,15 @@ double ls_hyperprior_precision(double distance, int count) {
   return pow(1.0 + 0.5 * distance * distance / hyperprior_bound(count), -2.0);
 }
 
+/* Where noise moves a strength against a normal hyperprior, the optimism is twice what that costs.
+ */
+double ls_tuning_optimism(const ls_rule *rule, const ls_trial *trial) {
+  const ls_score left_out = {.value = trial->score.optimism + trial->score.misfit,
+                             .misfit = trial->score.misfit,
+                             .edf = trial->score.edf};
+  return 2.0 * trial->hyperprior * ls_dispersion(rule, left_out);
+}
+
 /* A fit beats a failure, and of equals the stronger wins. */
 static bool is_cheaper(const ls_rule *rule, const ls_trial *trial, const ls_trial *other) {
   if ((trial->status == LS_OK) != (other->status == LS_OK)) return trial->status == LS_OK;

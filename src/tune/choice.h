@@ -51,6 +51,9 @@ ls_cost_slopes ls_differentiate_cost(const ls_rule *rule, const ls_trial *trial)
 double ls_hyperprior(double distance, int count);
 double ls_hyperprior_precision(double distance, int count);
 
+/* About how much too low the left-out loss is, for having tuned the trial's strengths apart. */
+double ls_tuning_optimism(const ls_rule *rule, const ls_trial *trial);
+
 /* In the order of `reasons` in R/native.R. */
 typedef enum {
   LS_AT_MINIMUM,     /* the criterion is lowest here */
