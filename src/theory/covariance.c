@@ -76,8 +76,9 @@ static ls_strength_scale scale_of(const ls_engine *engine, int a) {
 }
 
 /* The marginal likelihood's information on log lambda, as the average of the observed and the
-   expected, which takes one solve and no trace. That can vanish by chance, but the expected
-   information is at least what the weakest coordinate gives. */
+   expected, which takes one solve and no trace. The dispersion is profiled out, since wide data
+   can hardly tell signal from noise. The average can vanish by chance, so it is kept above what
+   the weakest coordinate gives. */
 static double strength_information(const ls_engine *engine, int a, const double *theta,
                                    double dispersion) {
   ls_penalty *penalty = engine->problem->penalties.each[a];
@@ -86,8 +87,9 @@ static double strength_information(const ls_engine *engine, int a, const double 
   penalty->add_gradient(penalty, theta, lambda, gradient);
   double *solved = ls_clone(gradient, (size_t)penalty->m);
   engine->curvature->solve(engine->curvature, solved);
-  const double average =
-      lambda * penalty->value(penalty, theta) - 0.5 * ls_dot(gradient, solved, penalty->m);
+  const double own = lambda * penalty->value(penalty, theta);
+  const double objective = fmax(engine->point.loss, 0.0) + engine->point.penalty;
+  const double average = own - 0.5 * ls_dot(gradient, solved, penalty->m) - own * own / objective;
   const double kept = 1.0 / (1.0 + lambda / scale_of(engine, a).lowest);
   return fmax(average / dispersion, 0.5 * kept * kept);
 }
