@@ -13,8 +13,8 @@
 #' effect is much larger than the rest. It allows for three more things.
 #'
 #' * **The uncertainty in a strength** that was chosen from the data, or is infinite. The prior
-#'   variance, 1 / `lambda`, is raised by its standard error, and the distance that the fit
-#'   would then move counts as error too.
+#'   variance, 1 / `lambda`, is raised by its standard error, and further if the marginal
+#'   likelihood asks for more. The distance that the fit would then move counts as error too.
 #' * **[Clusters][clusters].** The data's part of the covariance comes from leaving each out.
 #' * **The dispersion**, with a chosen strength or with clusters. It is raised to what the
 #'   left-out rows show, if that is more. And since it is estimated, the covariance is widened so
@@ -187,8 +187,10 @@ is_clustered <- function(problem) anyDuplicated(unit_codes(problem)) > 0
 is_as_stated <- function(fit) !is_tuned(fit) && !is_clustered(fit$problem)
 
 posterior_reading <- function(fit, spec, units) {
+  has_evidence <- !any(vapply(fit$problem[c("model", "penalty")], lacks_capability, NA, "evidence"))
   reading <- list(
-    prior = TRUE, tuned = is_tuned(fit), dispersion = fit_dispersion(fit) %||% 1, widening = 1
+    prior = TRUE, tuned = is_tuned(fit), edf = has_evidence * fit$edf,
+    dispersion = fit_dispersion(fit) %||% 1, widening = 1
   )
   if (is_as_stated(fit)) {
     return(reading)

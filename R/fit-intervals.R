@@ -1,10 +1,14 @@
 #' Confidence intervals for the coefficients
 #'
 #' A penalized estimate is biased by design, so by default the interval is not centred on it.
-#' `"debiased"` first undoes the penalty's shift, by a Newton step on the loss alone (Murata's
-#' Lemma 2). For squared loss that gives the least-squares estimate. For other losses it takes
-#' further steps only while they are longer than the unpenalized estimate's own bias. This works
-#' for the lasso too, and gives an interval to a coefficient that it set to zero.
+#' `"debiased"` first undoes the penalty's shift (Murata's Lemma 2), by Newton's method on the loss
+#' alone. For squared loss that gives the least-squares estimate. For classes, counts and Cox's
+#' model, maximum likelihood is itself biased away from zero, so the centre is the estimate under
+#' Jeffreys's prior. With a canonical link that is Firth's (see [debias()]), and it stays finite
+#' under separation. Cox's coefficients are in units of a noise that the fit understates, so `m`
+#' of them on `n` rows are also multiplied by `sqrt(1 - m / n)`. A fit at a given `lambda = 0` is
+#' its own centre. All this works for the lasso too, and gives an interval to a coefficient that
+#' it set to zero.
 #'
 #' The standard error comes from the scores of the rows, or of the [clusters], and the observed
 #' information. So it holds under over-dispersion and unequal variances. Each score is corrected
@@ -107,9 +111,9 @@ debiased_inference <- function(fit, at) {
   vectors <- coefficient_vectors(plain, at)
   spec <- problem_spec(problem, start = plain$theta)
   dispersion <- fit_dispersion(fit)
-  found <- native_intervals(
-    spec, vectors, any(fit$strengths != 0), dispersion %||% 1, sampling_units(fit$problem, spec)
-  )
+  shifted <- is_tuned(fit) || any(fit$strengths != 0)
+  units <- sampling_units(fit$problem, spec)
+  found <- native_intervals(spec, vectors, shifted, dispersion %||% 1, units)
   if (is.null(found$theta)) {
     return(without_intervals(fit, at, "the loss alone has no minimum near the fit"))
   }

@@ -61,8 +61,9 @@ native_solve <- function(spec, lambda, theta, vectors) {
 # The next three work at the spec's start, which is the fit, with `units` from sampling_units().
 
 # The `product` of theta's covariance with `vectors`, and the `null` space of H. The `reading`
-# says whether the penalty is a `prior`, and then whether it was `tuned`; the `dispersion`; a
-# `widening` of the result; and, if the data's part is to come from scores, their `eta`.
+# says whether the penalty is a `prior`, and then whether it was `tuned`, and to what `edf`;
+# the `dispersion`; a `widening` of the result;
+# and, if the data's part is to come from scores, their `eta`.
 native_covariance <- function(spec, lambda, vectors, reading, units) {
   .Call(C_covariance, spec, c(list(lambda = lambda, vectors = vectors), reading, units))
 }

@@ -30,10 +30,14 @@ standard errors and p-values. \code{vignette("benchmarks")} measures their cover
 }
 \description{
 A penalized estimate is biased by design, so by default the interval is not centred on it.
-\code{"debiased"} first undoes the penalty's shift, by a Newton step on the loss alone (Murata's
-Lemma 2). For squared loss that gives the least-squares estimate. For other losses it takes
-further steps only while they are longer than the unpenalized estimate's own bias. This works
-for the lasso too, and gives an interval to a coefficient that it set to zero.
+\code{"debiased"} first undoes the penalty's shift (Murata's Lemma 2), by Newton's method on the loss
+alone. For squared loss that gives the least-squares estimate. For classes, counts and Cox's
+model, maximum likelihood is itself biased away from zero, so the centre is the estimate under
+Jeffreys's prior. With a canonical link that is Firth's (see \code{\link[=debias]{debias()}}), and it stays finite
+under separation. Cox's coefficients are in units of a noise that the fit understates, so \code{m}
+of them on \code{n} rows are also multiplied by \code{sqrt(1 - m / n)}. A fit at a given \code{lambda = 0} is
+its own centre. All this works for the lasso too, and gives an interval to a coefficient that
+it set to zero.
 }
 \details{
 The standard error comes from the scores of the rows, or of the \link{clusters}, and the observed

@@ -35,8 +35,8 @@ intervals cover on average over the coefficients or predictions, and less often 
 effect is much larger than the rest. It allows for three more things.
 \itemize{
 \item \strong{The uncertainty in a strength} that was chosen from the data, or is infinite. The prior
-variance, 1 / \code{lambda}, is raised by its standard error, and the distance that the fit
-would then move counts as error too.
+variance, 1 / \code{lambda}, is raised by its standard error, and further if the marginal
+likelihood asks for more. The distance that the fit would then move counts as error too.
 \item \strong{\link[=clusters]{Clusters}.} The data's part of the covariance comes from leaving each out.
 \item \strong{The dispersion}, with a chosen strength or with clusters. It is raised to what the
 left-out rows show, if that is more. And since it is estimated, the covariance is widened so

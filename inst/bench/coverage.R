@@ -70,6 +70,11 @@ designs <- list(
   "logistic, 200 x 10" = design(200, c(1, -0.5, 0.25, numeric(7)), classes, family = binomial()),
   "logistic, 40 x 5" = design(40, c(2, 1, 0, 0, 0), classes, family = binomial()),
   "logistic, 200 x 50" = design(200, one_of(50, 2), classes, family = binomial()),
+  "logistic, 1,000 x 100" = design(1000, one_of(100, 3), classes, family = binomial()),
+  "probit, 200 x 30" = design(
+    200, one_of(30, 1), \(eta, x) gaussian_noise(eta) > 0,
+    family = binomial("probit")
+  ),
   "logistic lasso, 200 x 30" = design(
     200, one_of(30, 1.5), classes,
     family = binomial(), penalty = lasso
@@ -85,6 +90,7 @@ designs <- list(
   "Cox, 150 x 10" = design(150, c(0.7, -0.3, numeric(8)), survival_times, family = "cox"),
   "Cox, 40 x 5" = design(40, one_of(5, 1), survival_times, family = "cox"),
   "Cox, 150 x 40" = design(150, one_of(40, 1), survival_times, family = "cox"),
+  "Cox, 400 x 80" = design(400, one_of(80, 1.5), survival_times, family = "cox"),
   "more columns than rows, 60 x 300" = design(60, rep(0.06, 300))
 )
 

@@ -152,6 +152,7 @@ ls_loss *ls_multinomial_loss(ls_loss base, int classes, int outputs) {
                         .top = ls_doubles(n),
                         .value = ls_doubles(n)};
   self->base.evaluate = evaluate;
+  self->base.convex = true;
   self->mean = has_contrasts(self) ? ls_new_matrix(base.n, outputs) : self->p;
   self->observed = has_contrasts(self) ? ls_new_matrix(base.n, outputs) : self->y;
   if (has_contrasts(self)) to_contrasts(self, self->y, self->observed);

@@ -3,6 +3,7 @@
 #include "r/session.h"
 #include "theory/covariance.h"
 #include "theory/jackknife.h"
+#include "theory/unshift.h"
 
 static void solve_columns(const ls_session *self, ls_matrix vectors) {
   for (int j = 0; j < vectors.cols; j++) {
@@ -40,7 +41,8 @@ static ls_matrix factor_and_shift(const ls_session *session, SEXP job) {
     return ls_zero_matrix(session->m, 1);
   }
   double *shift =
-      ls_weaken_strengths(engine, ls_field_flag(job, "tuned"), ls_field_number(job, "dispersion"));
+      ls_weaken_strengths(engine, ls_field_flag(job, "tuned"), ls_field_number(job, "edf"),
+                          ls_field_number(job, "dispersion"));
   if (!session->rotation) return ls_view(shift, session->m, 1);
   const ls_matrix ends = ls_new_matrix(session->m, 2);
   ls_rotation_expand(session->rotation, shift, ls_column(ends, 0));
@@ -121,11 +123,11 @@ SEXP ls_entry_intervals(SEXP spec, SEXP job) {
   const ls_sample sample = read_sample(job, problem->predictor->n);
   ls_curvature *curvature = ls_dense_curvature(problem);
   ls_point point = ls_new_point(problem);
+  ls_status status = LS_OK;
+  if (ls_field_flag(job, "shifted"))
+    status = ls_unshift(problem, &point, ls_field_number(job, "dispersion"));
   ls_objective_value(problem, &point);
-  const ls_status status =
-      ls_field_flag(job, "shifted")
-          ? ls_undo_shift(curvature, &point, sample, ls_field_number(job, "dispersion"))
-          : curvature->factor(curvature, &point, point.lambda, true);
+  if (status == LS_OK) status = curvature->factor(curvature, &point, point.lambda, true);
   SEXP out = PROTECT(ls_new_list(names));
   if (status == LS_OK || status == LS_SINGULAR) {
     const ls_variances variances = ls_jackknife(problem, &point, sample, curvature->root, vectors);

@@ -1,71 +1,17 @@
 #include "theory/covariance.h"
 
-#include "linalg/line_search.h"
-
 /* A strength this far beyond the data's curvature acts as Inf, yet leaves the fit enough digits
    to show how it depends on the strength. */
 static const double AS_IF_INFINITE = 1e4;
-
-/* step = -H^-1 gradient, at the point that was evaluated last. Returns the Newton decrement. */
-static double newton_step(ls_curvature *curvature, const ls_point *point, double *step) {
-  const int m = curvature->problem->predictor->m;
-  double *gradient = ls_doubles((size_t)m);
-  ls_objective_gradient(curvature->problem, point, gradient);
-  ls_scale(gradient, -1.0, m);
-  ls_copy(gradient, step, (size_t)m);
-  curvature->solve(curvature, step);
-  return ls_dot(gradient, step, m);
-}
-
-typedef struct {
-  const ls_problem *problem;
-  ls_point *point;
-  double *from, *step;
-  double value;
-} descent;
-
-static double change_along(void *context, double length) {
-  const descent *self = context;
-  const int m = self->problem->predictor->m;
-  ls_copy(self->from, self->point->theta, (size_t)m);
-  ls_axpy(length, self->step, self->point->theta, m);
-  return ls_objective_value(self->problem, self->point) - self->value;
-}
-
-ls_status ls_undo_shift(ls_curvature *curvature, ls_point *point, ls_sample sample,
-                        double dispersion) {
-  const ls_problem *problem = curvature->problem;
-  const size_t m = (size_t)problem->predictor->m;
-  const double n =
-      problem->predictor->outputs * ls_sum(sample.counts, (size_t)problem->predictor->n);
-  descent path = {problem, point, ls_doubles(m), ls_doubles(m), 0.0};
-  for (int taken = 0; taken < problem->max_steps; taken++) {
-    path.value = ls_objective_value(problem, point);
-    const ls_status status = curvature->factor(curvature, point, point->lambda, true);
-    if (status == LS_NOT_FINITE) return status;
-    const double decrement = newton_step(curvature, point, path.step);
-    const double rank = curvature->rank;
-    const double bias = dispersion * rank * rank / n;
-    if (taken > 0 && decrement <= bias && status != LS_INDEFINITE) return status;
-    ls_copy(point->theta, path.from, m);
-    const ls_line line = {.change = change_along,
-                          .context = &path,
-                          .fall = decrement,
-                          .share = 0.25,
-                          .least_fall = 1e-14 * ls_loss_size(problem, point)};
-    if (ls_backtrack(line) > 0.0) continue;
-    change_along(&path, 0.0);
-    return status;
-  }
-  return LS_NOT_CONVERGED;
-}
 
 /* Factors H with the point's strengths, and returns the step to the fit that has them. */
 static double *step_to_fit(ls_engine *engine, bool refresh) {
   double *step = ls_doubles((size_t)engine->problem->predictor->m);
   ls_objective_value(engine->problem, &engine->point);
   engine->curvature->factor(engine->curvature, &engine->point, engine->point.lambda, refresh);
-  newton_step(engine->curvature, &engine->point, step);
+  ls_objective_gradient(engine->problem, &engine->point, step);
+  ls_scale(step, -1.0, engine->problem->predictor->m);
+  engine->curvature->solve(engine->curvature, step);
   return step;
 }
 
@@ -94,7 +40,23 @@ static double strength_information(const ls_engine *engine, int a, const double 
   return fmax(average / dispersion, 0.5 * kept * kept);
 }
 
-double *ls_weaken_strengths(ls_engine *engine, bool tuned, double dispersion) {
+/* A choice that guards against overfitting can be stronger than the marginal likelihood's. This
+   is MacKay's update towards that: the factor on the prior variances, if it is above 1. */
+static double excess_strength(const ls_engine *engine, double edf, double dispersion) {
+  const ls_problem *problem = engine->problem;
+  const ls_point *point = &engine->point;
+  ls_index active = ls_all(problem->predictor->m);
+  int rank = 0;
+  ls_penalties_active(problem->penalties, point->lambda, active.count, &active);
+  ls_penalties_log_det(problem->penalties, point->lambda, point->theta, active, &rank);
+  const double penalized = edf - (active.count - rank);
+  const double penalty = ls_penalties_value(problem->penalties, point->lambda, point->theta);
+  return penalized * AS_IF_INFINITE > 1.0 ? fmax(1.0, 2.0 * penalty / (dispersion * penalized))
+                                          : 1.0;
+}
+
+double *ls_weaken_strengths(ls_engine *engine, bool tuned, double edf, double dispersion) {
+  const double excess = tuned && edf > 0.0 ? excess_strength(engine, edf, dispersion) : 1.0;
   const int count = engine->problem->penalties.count;
   const int m = engine->problem->predictor->m;
   double *lambda = engine->point.lambda;
@@ -112,7 +74,7 @@ double *ls_weaken_strengths(ls_engine *engine, bool tuned, double dispersion) {
   ls_axpy(1.0, engine->point.theta, theta, m);
   for (int a = 0; a < count; a++) {
     if (uncertain[a])
-      lambda[a] /= 1.0 + 1.0 / sqrt(strength_information(engine, a, theta, dispersion));
+      lambda[a] /= excess + 1.0 / sqrt(strength_information(engine, a, theta, dispersion));
   }
   return step_to_fit(engine, false);
 }

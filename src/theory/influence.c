@@ -12,7 +12,7 @@ static ls_matrix whole_jacobian(ls_predictor *predictor) {
 
 /* A J, with A the Hessian in eta; or with `residuals` the negated score residuals. */
 static ls_matrix compare_with_risk_sets(const ls_problem *problem, bool residuals) {
-  const ls_cox *cox = (const ls_cox *)problem->loss;
+  const ls_cox *cox = problem->loss->cox;
   const ls_matrix out = whole_jacobian(problem->predictor);
   double *means = ls_doubles((size_t)cox->sets.stays.failing.count);
   double *x = ls_doubles((size_t)out.rows);
@@ -42,7 +42,7 @@ static ls_matrix scores_with_penalties(const ls_problem *problem, const ls_point
 }
 
 ls_influence ls_row_scores(const ls_problem *problem, const ls_point *point, ls_sample sample) {
-  const bool coupled = problem->loss->add_coupling != NULL;
+  const bool coupled = problem->loss->cox != NULL;
   if (!coupled && !shares_rows(problem->penalties))
     return (ls_influence){problem->predictor, point->l1, sample};
   const ls_matrix scores =
@@ -55,9 +55,9 @@ ls_influence ls_row_scores(const ls_problem *problem, const ls_point *point, ls_
 /* Freeing the eta of one row of a Cox model takes away (A J)_i' (A J)_i / A_ii. */
 ls_influence ls_row_information(const ls_problem *problem, const ls_point *point,
                                 ls_sample sample) {
-  if (!problem->loss->add_coupling) return (ls_influence){problem->predictor, point->l2, sample};
+  if (!problem->loss->cox) return (ls_influence){problem->predictor, point->l2, sample};
   double *inverse = ls_doubles((size_t)problem->loss->n);
-  ls_cox_diagonal((const ls_cox *)problem->loss, inverse);
+  ls_cox_diagonal(problem->loss->cox, inverse);
   for (int i = 0; i < problem->loss->n; i++)
     inverse[i] = inverse[i] > LS_CANCELLED * point->l2[i] ? 1.0 / inverse[i] : 0.0;
   return (ls_influence){ls_linear_predictor(compare_with_risk_sets(problem, false)), inverse,

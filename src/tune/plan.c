@@ -59,8 +59,9 @@ static unsigned find_facts(const ls_problem *problem, ls_request request) {
   return fact(x->design.at, DENSE) | fact(x->sparse, SPARSE) | fact(x->m > x->n, WIDE) |
          fact(x->n > request.factor_limit && x->m > request.factor_limit + 1, LARGE) |
          fact(x->tasks, TASKS) | fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
-         fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) | fact(loss->convex, CONVEX) |
-         fact(loss->cox, COX) | fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
+         fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
+         fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
+         fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
          fact(x->n >= FORECAST_ROWS, MANY_ROWS) | penalty_facts(problem->penalties) |
          fact(request.bfgs, BFGS) | fact(request.idle, IDLE) |
          fact(request.rule == LS_STABLE, APPROXIMATE) | fact(request.criterion == LS_BIAS, BIAS);

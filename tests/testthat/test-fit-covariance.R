@@ -4,7 +4,9 @@ marginal_information <- function(x, y, lambda, dispersion) {
   prior <- tcrossprod(x) / lambda
   precision <- solve(diag(nrow(x)) + prior)
   working <- prior %*% precision %*% (y - mean(y))
-  drop(crossprod(working, precision %*% working)) / (2 * dispersion)
+  both <- cbind(working, y - mean(y))
+  # With log dispersion as the second parameter, which is profiled out.
+  1 / solve(crossprod(both, precision %*% both) / (2 * dispersion))[1, 1]
 }
 
 test_that("a chosen strength is weakened by its standard error, tall and wide", {
@@ -12,11 +14,12 @@ test_that("a chosen strength is weakened by its standard error, tall and wide", 
     withr::local_seed(3)
     x <- matrix(rnorm(30 * p), 30)
     y <- drop(x %*% rnorm(p, sd = 1 / sqrt(p))) + rnorm(30)
-    fit <- nic_alpha(x, y, standardize = FALSE, criterion = "reml")
+    fit <- nic_alpha(x, y, standardize = FALSE)
     hat <- hatvalues(fit)
     dispersion <- max(sigma(fit)^2, sum(residuals(fit)^2 * hat / (1 - hat)) / fit$edf)
     information <- marginal_information(x, y, fit$lambda, dispersion)
-    weaker <- fit_penalized(x, y, fit$lambda / (1 + information^-0.5), standardize = FALSE)
+    excess <- max(1, fit$lambda * sum(coef(fit)[-1]^2) / (dispersion * (fit$edf - 1)))
+    weaker <- fit_penalized(x, y, fit$lambda / (excess + information^-0.5), standardize = FALSE)
     posterior <- dispersion * vcov(weaker) / sigma(weaker)^2 + tcrossprod(coef(weaker) - coef(fit))
     df <- min(df.residual(fit), sum(hat)^2 / sum(hat^2) - 1)
     expect_equal(vcov(fit), posterior * (qt(0.975, df) / qnorm(0.975))^2)
