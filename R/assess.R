@@ -10,6 +10,7 @@
 #' | counts | `rmse`, `calibration_slope`, `observed_expected` |
 #' | two classes | `brier`, `auc`, `calibration_slope`, `observed_expected` |
 #' | more classes | `brier`, summed over the classes, and `accuracy` |
+#' | ordered classes | those two, and the `concordance` of the class with its expected value |
 #' | survival | Harrell's `concordance`, and at each of `times` those of two classes |
 #'
 #' All are weighted. `loss` is the fit's own, summed over the rows; `print()` puts it on

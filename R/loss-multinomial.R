@@ -116,13 +116,18 @@ loss_spec.lambdastar_multinomial <- function(loss, rows) {
 
 #' @export
 loss_start.lambdastar_multinomial <- function(loss, problem) {
+  totals <- class_totals(loss, problem)
+  level <- drop((log(totals) - mean(log(totals))) %*% loss$basis)
+  if (!is.null(problem$offset)) level <- level - colMeans(loss_offset(loss, problem$offset))
+  list(intercept = level, zero_is_valid = TRUE)
+}
+
+class_totals <- function(loss, problem) {
   totals <- drop(problem$weights %*% problem$y)
   if (any(totals == 0)) {
     bad_input(problem$response, "has no rows of the class ", quoted(loss$classes[totals == 0]), ".")
   }
-  level <- drop((log(totals) - mean(log(totals))) %*% loss$basis)
-  if (!is.null(problem$offset)) level <- level - colMeans(loss_offset(loss, problem$offset))
-  list(intercept = level, zero_is_valid = TRUE)
+  totals
 }
 
 # Each row's scores sum to zero, whatever the basis.
@@ -131,7 +136,10 @@ class_scores <- function(loss, eta) {
   scores - rowMeans(scores)
 }
 
-log_probabilities <- function(loss, eta) {
+log_probabilities <- function(loss, eta) UseMethod("log_probabilities")
+
+#' @export
+log_probabilities.lambdastar_multinomial <- function(loss, eta) {
   scores <- class_scores(loss, eta)
   scores <- scores - scores[cbind(seq_len(nrow(scores)), max.col(scores, "first"))]
   scores - log(rowSums(exp(scores)))

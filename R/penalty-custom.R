@@ -71,7 +71,9 @@ slope_map <- function(problem) {
   }
   check_side(count)
   map <- model_map(model, diag(count))
-  map[!grepl("(Intercept)", rownames(map), fixed = TRUE), , drop = FALSE]
+  is_level <- grepl("(Intercept)", rownames(map), fixed = TRUE) |
+    seq_len(nrow(map)) <= length(model[["thresholds"]])
+  map[!is_level, , drop = FALSE]
 }
 
 # The value, gradient and Hessian, as checked functions of the coefficients.

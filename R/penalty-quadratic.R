@@ -129,14 +129,16 @@ penalty_specs.lambdastar_quadratic <- function(penalty, problem) {
     return(list(list(kind = "ridge", diagonal = quadratic_diagonal(axes, from, model))))
   }
   count <- coordinate_count(coordinates)
-  outputs <- length(per_parameter(model, numeric(count))) / max(count, 1)
+  later <- later_thresholds(model)
+  outputs <- (length(per_parameter(model, numeric(count))) - later) / max(count, 1)
   check_side(count * outputs)
   slopes <- slope_rows(coordinates, to_data_scale(coordinates, diag(count)))
   root <- slopes[from, , drop = FALSE] * axes$units
   if (!is.null(axes$vectors)) {
     root <- (sqrt(axes$values) * crossprod(axes$vectors, root))[axes$values > 0, , drop = FALSE]
   }
-  list(list(kind = "quadratic", root = diag(outputs) %x% root))
+  root <- diag(outputs) %x% root
+  list(list(kind = "quadratic", root = cbind(root, matrix(0, nrow(root), later))))
 }
 
 is_on_axes <- function(axes, from, recoding) {

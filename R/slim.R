@@ -57,13 +57,14 @@ without_rows <- function(fit) {
 without_zero_columns <- function(fit) {
   problem <- fit$problem
   beta <- as.matrix(fit$coefficients)
-  lines <- c(if (problem$intercept) "(Intercept)", problem$blueprint$names)
+  levels <- problem$intercept + later_thresholds(problem$model)
   is_linear <- inherits(problem$model, c("lambdastar_linear", "lambdastar_multitask"))
-  if (!is_linear || nrow(beta) != length(lines)) {
+  if (!is_linear || nrow(beta) != levels + length(problem$blueprint$names)) {
     return(fit)
   }
-  kept <- unname(rowSums(beta != 0) > 0) | seq_along(lines) <= problem$intercept
-  columns <- which(if (problem$intercept) kept[-1] else kept)
+  is_level <- seq_len(nrow(beta)) <= levels
+  kept <- unname(rowSums(beta != 0) > 0) | is_level
+  columns <- which(kept[!is_level])
   fit$coefficients <- take_lines(fit$coefficients, kept)
   fit$theta <- NULL
   fit$problem$model$coordinates <- list(intercept = problem$intercept)

@@ -54,6 +54,7 @@ Measures how well a fit predicts rows that it has not seen, with 95\% intervals.
    counts \tab \code{rmse}, \code{calibration_slope}, \code{observed_expected} \cr
    two classes \tab \code{brier}, \code{auc}, \code{calibration_slope}, \code{observed_expected} \cr
    more classes \tab \code{brier}, summed over the classes, and \code{accuracy} \cr
+   ordered classes \tab those two, and the \code{concordance} of the class with its expected value \cr
    survival \tab Harrell's \code{concordance}, and at each of \code{times} those of two classes \cr
 }
 

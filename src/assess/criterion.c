@@ -64,6 +64,7 @@ ls_score ls_criterion_score(ls_criterion criterion, ls_engine *engine) {
   ls_leave_out *left_out = engine->leave_out;
   const double bias_trace = criterion == LS_BIAS ? unpenalized_trace(engine) : 0.0;
   left_out->assess(left_out, engine->curvature, point);
+  if (loss->bend_steps) loss->bend_steps(loss, point->eta, left_out->eta);
   const double total =
       loss->evaluate(loss, left_out->eta, (ls_derivatives){.value = engine->row_losses});
   ls_score score = {.value = total,

@@ -23,6 +23,8 @@ struct ls_loss {
      the eta for which `evaluate` last gave l2. NULL for a sum over rows. */
   void (*add_coupling)(const ls_loss *self, ls_predictor *predictor, ls_index active,
                        ls_matrix out);
+  /* Bends steps from eta, so that none leaves the domain. NULL if they stay straight. */
+  void (*bend_steps)(const ls_loss *self, const double *from, double *to);
   /* What the loss declares. */
   enum { LS_FIXED, LS_NORMAL, LS_GAMMA } dispersion; /* in its likelihood */
   double known_dispersion;                           /* if it is fixed */
@@ -47,6 +49,9 @@ ls_loss *ls_huber_loss(ls_loss base, double corner, double bandwidth);
    contrasts: contrast k sets class k + 1 against those before it. Only a single
    output has an l3. */
 ls_loss *ls_multinomial_loss(ls_loss base, int classes, int outputs);
+
+/* The same y, for ordered classes. eta has a falling output for each threshold between them. */
+ls_loss *ls_ordinal_loss(ls_loss base, int classes);
 
 /* Each takes the objective and the number of unpenalized coefficients. The dispersion maximizes
    the marginal likelihood or, if `unbiased`, solves the adjusted score of Kosmidis, Kenne Pagui

@@ -11,6 +11,7 @@
 typedef struct ls_predictor ls_predictor;
 struct ls_predictor {
   int n, outputs, m;
+  int thresholds; /* outputs that only shift the first, each by one of the last parameters */
   void (*eta)(ls_predictor *self, const double *theta, double *eta);
   /* out = J v */
   void (*push)(ls_predictor *self, const double *v, double *out);
@@ -46,6 +47,9 @@ static inline size_t ls_pair(const ls_predictor *self, int k, int l) {
   return (size_t)self->n * (size_t)(k + self->outputs * l);
 }
 
+/* The outputs that have coefficients of their own. */
+static inline int ls_blocks(const ls_predictor *self) { return self->outputs - self->thresholds; }
+
 /* eta = design * theta. The predictor keeps the view. */
 ls_predictor *ls_linear_predictor(ls_matrix design);
 
@@ -54,6 +58,9 @@ ls_predictor *ls_sparse_predictor(const struct ls_sparse *design);
 
 /* Each output is the linear predictor `one`, on its own consecutive share of theta. */
 ls_predictor *ls_stacked_predictor(ls_predictor *one, int outputs);
+
+/* Each output is the linear predictor `one`, less a threshold; the first output's is 0. */
+ls_predictor *ls_thresholds_predictor(ls_predictor *one, int outputs);
 
 /* A perceptron on a design that starts with ones. `units` has the width of each
    layer, the output last. */

@@ -22,6 +22,12 @@ static ls_loss *read_multinomial(SEXP spec, ls_loss base) {
   return ls_multinomial_loss(base, classes, ls_field_int(spec, "outputs"));
 }
 
+static ls_loss *read_ordinal(SEXP spec, ls_loss base) {
+  const int classes = ls_field_int(spec, "classes");
+  base.y = ls_field_doubles(spec, "y", (size_t)base.n * (size_t)classes);
+  return ls_ordinal_loss(base, classes);
+}
+
 static ls_loss *read_cox(SEXP spec, ls_loss base) {
   const ls_index enter = ls_field_index(spec, "enter");
   const ls_index leave = ls_field_index(spec, "leave");
@@ -45,6 +51,7 @@ static const struct {
     {"identity", ls_identity_loss, NULL, &ls_summed_moments},
     {"logistic", ls_logistic_loss, NULL, &ls_summed_moments},
     {"multinomial", NULL, read_multinomial, &ls_summed_moments},
+    {"ordinal", NULL, read_ordinal, &ls_summed_moments},
     {"poisson", ls_poisson_loss, NULL, &ls_summed_moments},
     {"squared", ls_squared_loss, NULL, &ls_summed_moments},
 };

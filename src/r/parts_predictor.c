@@ -43,6 +43,11 @@ static ls_predictor *read_stacked(SEXP spec) {
                               ls_field_int(spec, "outputs"));
 }
 
+static ls_predictor *read_thresholds(SEXP spec) {
+  return ls_thresholds_predictor(ls_read_predictor(ls_field(spec, "each")),
+                                 ls_field_int(spec, "outputs"));
+}
+
 static ls_predictor *read_tasks(SEXP spec) {
   const ls_matrix axes = ls_as_matrix(ls_field(spec, "axes"));
   const double *sizes = ls_field_doubles(spec, "sizes", (size_t)axes.rows);
@@ -70,6 +75,7 @@ static const struct {
     {"sparse", read_sparse},
     {"stacked", read_stacked},
     {"tasks", read_tasks},
+    {"thresholds", read_thresholds},
 };
 // clang-format on
 

@@ -36,7 +36,7 @@ static void make_room(active *self, int side) {
    or -1. Returns the number of directions. */
 static int fill_flat_directions(const ls_problem *problem, const int *position, bool penalized,
                                 ls_matrix a) {
-  const int classes = problem->predictor->outputs;
+  const int classes = ls_blocks(problem->predictor);
   const int p = problem->predictor->m / classes;
   int count = 0;
   for (int j = 0; classes > 1 && j < p; j++) {

@@ -18,6 +18,7 @@ typedef struct {
 
 struct ls_rotation {
   int p, outputs;
+  size_t thresholds;    /* follow the coefficients, and are left as they are */
   int *order;           /* original columns: the unpenalized, then group by group */
   double *unit;         /* 1 / sqrt(penalty), in that order; 1 if unpenalized */
   const double *target; /* p for each output */
@@ -183,6 +184,7 @@ void ls_rotation_expand(const ls_rotation *self, const double *rotated, double *
     unscale(self, g, theta + (size_t)k * (size_t)self->p);
   }
   ls_axpy(1.0, self->target, theta, self->p * self->outputs);
+  ls_copy(rotated + rotated_size(self), theta + self->p, self->thresholds);
 }
 
 void ls_rotation_reduce(const ls_rotation *self, const double *theta, double *rotated) {
@@ -198,6 +200,7 @@ void ls_rotation_reduce(const ls_rotation *self, const double *theta, double *ro
     ls_gemv(1.0, self->c, LS_PLAIN, on_x, 1.0, g);
     turn(self, LS_TRANSPOSED, on_x, g + self->a.cols);
   }
+  ls_copy(theta + self->p, rotated + rotated_size(self), self->thresholds);
 }
 
 /* Carries one output's gradient to the rotated problem. Leaves its part on X in
@@ -224,8 +227,12 @@ void ls_rotation_solve(const ls_rotation *self, ls_curvature *curvature, const d
   const ls_matrix g = ls_new_matrix((int)size, self->outputs);
   for (int k = 0; k < self->outputs; k++)
     reduce_gradient(self, ls_column(original, k), ls_column(g, k));
-  const ls_matrix solved = ls_view(ls_clone(g.at, size * (size_t)self->outputs), g.rows, g.cols);
+  const size_t count = size * (size_t)self->outputs;
+  const ls_matrix solved = ls_view(ls_doubles(count + self->thresholds), g.rows, g.cols);
+  ls_copy(g.at, solved.at, count);
+  ls_copy(v + self->p, solved.at + count, self->thresholds);
   curvature->solve(curvature, solved.at);
+  ls_copy(solved.at + count, v + self->p, self->thresholds);
   double *on_x = self->scaled + self->a.rows;
   for (int k = 0; k < self->outputs; k++) {
     double *on_v = ls_column(solved, k) + self->a.cols;
@@ -276,7 +283,8 @@ static void absorb_target(ls_problem *problem, const double *target) {
 static ls_penalties unit_penalties(const ls_rotation *self) {
   const ls_penalties set = {ls_alloc((size_t)self->count, sizeof(ls_penalty *)), self->count};
   for (int a = 0; a < self->count; a++) {
-    const ls_matrix diagonal = ls_zero_matrix(rotated_size(self), self->outputs);
+    const ls_matrix diagonal =
+        ls_zero_matrix(rotated_size(self) + (int)self->thresholds, self->outputs);
     const ls_span own = {self->a.cols + self->groups[a].first, self->groups[a].v.cols};
     ls_fill_matrix(ls_rows(diagonal, own), 1.0);
     set.each[a] = ls_ridge_penalty(diagonal.rows * diagonal.cols, diagonal.at, NULL);
@@ -290,7 +298,8 @@ ls_rotation *ls_rotate(ls_problem *problem) {
   const size_t p = (size_t)x.cols;
   ls_rotation *self = LS_NEW(ls_rotation);
   *self = (ls_rotation){.p = x.cols,
-                        .outputs = problem->predictor->outputs,
+                        .outputs = ls_blocks(problem->predictor),
+                        .thresholds = (size_t)problem->predictor->thresholds,
                         .order = ls_all(x.cols).at,
                         .unit = ls_doubles(p),
                         .target = set.each[0]->target,
@@ -339,6 +348,7 @@ int ls_rotated_side(const ls_problem *problem) {
     side += columns < predictor->n ? columns : predictor->n;
     free -= columns;
   }
-  return predictor->outputs *
-         (set.count == 1 ? (int)fmax(fmin(p, predictor->n), free) : side + free);
+  return predictor->thresholds +
+         ls_blocks(predictor) *
+             (set.count == 1 ? (int)fmax(fmin(p, predictor->n), free) : side + free);
 }

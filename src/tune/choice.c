@@ -33,7 +33,7 @@ ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem 
   const ls_predictor *predictor = problem->predictor;
   const bool selects = problem->penalties.each[0]->kink != NULL;
   /* With corners there is an output for each class, which is one more than they can vary in. */
-  const int outputs = predictor->outputs - (selects && predictor->outputs > 1);
+  const int outputs = ls_blocks(predictor) - (selects && ls_blocks(predictor) > 1);
   const double cases =
       loss->cox ? fmin(problem->observations, count_events(problem)) : problem->observations;
   const double weight = loss->categorical ? loss->events : 0.0;
