@@ -49,6 +49,7 @@ describe_measure <- function(measure, number) {
 describe_folds <- function(x, number) {
   fit <- upgrade_fit(x$fit, "x")
   repeats <- NCOL(x$folds)
+  own <- believable_loss(fit)
   c(
     Folds = paste0(
       length(x$fold_loss) / repeats, if (repeats > 1) paste(", drawn", repeats, "times"),
@@ -59,7 +60,7 @@ describe_folds <- function(x, number) {
     },
     Loss = paste0(
       describe_measure(x$measures[1, ], number), " on held-out folds",
-      if (is.finite(fit$loo_loss)) paste("; the fit's own estimate is", number(fit$loo_loss))
+      if (is.finite(own)) paste("; the fit's own estimate is", number(own))
     )
   )
 }

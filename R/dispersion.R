@@ -11,3 +11,9 @@ likely_dispersion <- function(problem, eta, m = 0) {
   total <- sum(loss_residuals(loss, problem, eta, type)^2)
   native_dispersion(loss_spec(loss, problem), total / 2, m)
 }
+
+# Whether there are rows enough to estimate a scale from the unpenalized fit.
+is_roomy <- function(problem) {
+  row_count(problem) >= 5 * length(model_start(problem$model, problem)) &&
+    !lacks_capability(problem$model, "unpenalized_hessian")
+}

@@ -36,7 +36,8 @@
 #' A part is a list of its `role`, its `kind`, its arguments and what it has learned from
 #' the rows, such as `list(role = "penalty", kind = "lasso", mix = 1, factor = 1)`. A kind
 #' that refines another comes before it, as in `c("stacked", "linear")`. An unedited
-#' family from stats is stored in the same way, by its name and link.
+#' family from stats is stored in the same way, by its name and link, and [family_negbin] by
+#' its `theta`.
 #'
 #' @section What a fit keeps of your session:
 #' A fit holds the rows that it was fitted to, and [slim()] drops them. [model_custom()]
@@ -149,7 +150,11 @@ restore_parts <- function(value) {
     return(value)
   }
   switch(role[[1]],
-    family = stats_family(value$kind, value$link),
+    family = if (value$kind == "negbin") {
+      negbin_family(value$theta)
+    } else {
+      stats_family(value$kind, value$link)
+    },
     loss = ,
     model = ,
     penalty = ,
@@ -177,6 +182,10 @@ stats_family <- function(name, link) {
 
 # A name can lie, since users edit family objects.
 store_family <- function(family, copier) {
+  if (inherits(family, "lambdastar_negbin_family") &&
+    identical(family, negbin_family(family$theta), ignore.environment = TRUE)) {
+    return(list(role = "family", kind = "negbin", theta = family$theta))
+  }
   name <- family[["family"]]
   link <- family[["link"]]
   if (isTRUE(name %in% stats_families) && isTRUE(link %in% stats_links) &&

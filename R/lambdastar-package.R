@@ -14,7 +14,8 @@
 #' | | [the other methods][lambdastar-methods] |
 #' | saving it | [slim()], [the format][lambdastar-format] |
 #' | assessing it | [cross_validate()], [assess()], [nic()] |
-#' | losses | any [family], [family_multinomial], [family_cox], [loss_huber()], [loss_custom()] |
+#' | losses | any [family], [family_multinomial], [family_ordinal], [family_negbin] |
+#' | | [family_cox], [loss_huber()], [loss_custom()] |
 #' | penalties | [penalty_ridge()], [penalty_lasso()], [penalty_quadratic()], [penalty_tasks()] |
 #' | | [penalty_generative()], [penalty_entropy()], [penalty_custom()], [several_strengths] |
 #' | models | [model_mlp()], [model_nonlinear()], [model_custom()] |

@@ -77,9 +77,7 @@ estimate_scale <- function(problem) {
   problem$control$progress <- FALSE
   own_penalty <- problem$penalty
   problem <- prepare_problem(problem, default_penalty(problem$model))
-  is_roomy <- row_count(problem) >= 5 * length(model_start(problem$model, problem)) &&
-    !lacks_capability(problem$model, "unpenalized_hessian")
-  if (is_roomy) {
+  if (is_roomy(problem)) {
     settle_scale(problem, \(p) apply_rule(given_rule(0), p)$eta, 1e-4, 40)
   } else {
     # A ridge would take a sparse signal for noise.

@@ -138,5 +138,8 @@ native_dispersion <- function(loss_spec, total, free) {
   .Call(C_dispersion, loss_spec, list(total = total, free = free))
 }
 
+# The negative binomial's most likely theta: see src/model/loss.h.
+native_size <- function(loss_spec, eta) .Call(C_size, loss_spec, list(eta = eta))
+
 # Part of a sequence that passes for uniform on (0, 1), and is the same on every run.
 native_uniforms <- function(first, count) .Call(C_uniforms, first, count)

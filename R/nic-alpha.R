@@ -82,7 +82,8 @@
 #'   links of \pkg{stats}, and [MASS::negative.binomial()], run wholly in C. Any
 #'   other works through its R functions, except the extended families of \pkg{mgcv}.
 #'   A number in `family$dispersion` is taken as known. Or [`"multinomial"`][family_multinomial],
-#'   [`"cox"`][family_cox], [loss_huber()] or [loss_custom()].
+#'   [`"ordinal"`][family_ordinal], [`"negbin"`][family_negbin], [`"cox"`][family_cox],
+#'   [loss_huber()] or [loss_custom()].
 #' @param ... Not used, so that a misspelt argument is an error.
 #' @param criterion What estimates the loss on new data: see "Criteria".
 #' @param choice How the strength is taken from the criterion's curve. `"stable"` is described

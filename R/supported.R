@@ -15,6 +15,8 @@
 #' |---|---|---|---|---|---|---|---|---|---|---|---|---|---|
 #' | family | yes | yes | yes | yes | yes | yes | yes | yes | yes | yes | yes | yes | yes |
 #' | multinomial | yes | yes | yes | yes | no | no | yes | no | yes | yes | yes | yes | yes |
+#' | ordinal | yes | yes | yes | yes | no | no | no | no | yes | yes | yes | no | yes |
+#' | negbin | yes | yes | yes | yes | no | no | yes | yes | yes | yes | yes | yes | yes |
 #' | Cox | yes | yes | yes | yes | no | no | no | no | yes | yes | yes | yes | yes |
 #' | Huber | yes | yes | yes | yes | no | no | yes | yes | yes | yes | no | yes | yes |
 #' | custom loss | yes | yes | yes | yes | no | no | yes | yes | yes | yes | yes | yes | yes |

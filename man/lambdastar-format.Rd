@@ -45,7 +45,8 @@ A fitter or a penalty may add fields, which its own page lists.
 A part is a list of its \code{role}, its \code{kind}, its arguments and what it has learned from
 the rows, such as \code{list(role = "penalty", kind = "lasso", mix = 1, factor = 1)}. A kind
 that refines another comes before it, as in \code{c("stacked", "linear")}. An unedited
-family from stats is stored in the same way, by its name and link.
+family from stats is stored in the same way, by its name and link, and \link{family_negbin} by
+its \code{theta}.
 }
 
 \section{What a fit keeps of your session}{

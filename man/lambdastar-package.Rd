@@ -20,7 +20,8 @@ know.
     \tab \link[=lambdastar-methods]{the other methods} \cr
    saving it \tab \code{\link[=slim]{slim()}}, \link[=lambdastar-format]{the format} \cr
    assessing it \tab \code{\link[=cross_validate]{cross_validate()}}, \code{\link[=assess]{assess()}}, \code{\link[=nic]{nic()}} \cr
-   losses \tab any \link{family}, \link{family_multinomial}, \link{family_cox}, \code{\link[=loss_huber]{loss_huber()}}, \code{\link[=loss_custom]{loss_custom()}} \cr
+   losses \tab any \link{family}, \link{family_multinomial}, \link{family_ordinal}, \link{family_negbin} \cr
+    \tab \link{family_cox}, \code{\link[=loss_huber]{loss_huber()}}, \code{\link[=loss_custom]{loss_custom()}} \cr
    penalties \tab \code{\link[=penalty_ridge]{penalty_ridge()}}, \code{\link[=penalty_lasso]{penalty_lasso()}}, \code{\link[=penalty_quadratic]{penalty_quadratic()}}, \code{\link[=penalty_tasks]{penalty_tasks()}} \cr
     \tab \code{\link[=penalty_generative]{penalty_generative()}}, \code{\link[=penalty_entropy]{penalty_entropy()}}, \code{\link[=penalty_custom]{penalty_custom()}}, \link{several_strengths} \cr
    models \tab \code{\link[=model_mlp]{model_mlp()}}, \code{\link[=model_nonlinear]{model_nonlinear()}}, \code{\link[=model_custom]{model_custom()}} \cr

@@ -42,7 +42,8 @@ successes and failures.}
 links of \pkg{stats}, and \code{\link[MASS:negative.binomial]{MASS::negative.binomial()}}, run wholly in C. Any
 other works through its R functions, except the extended families of \pkg{mgcv}.
 A number in \code{family$dispersion} is taken as known. Or \code{\link[=family_multinomial]{"multinomial"}},
-\code{\link[=family_cox]{"cox"}}, \code{\link[=loss_huber]{loss_huber()}} or \code{\link[=loss_custom]{loss_custom()}}.}
+\code{\link[=family_ordinal]{"ordinal"}}, \code{\link[=family_negbin]{"negbin"}}, \code{\link[=family_cox]{"cox"}},
+\code{\link[=loss_huber]{loss_huber()}} or \code{\link[=loss_custom]{loss_custom()}}.}
 
 \item{...}{Not used, so that a misspelt argument is an error.}
 

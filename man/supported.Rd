@@ -17,6 +17,8 @@ of \code{predict()}. A blank marks two that cannot be asked for together.\tabula
     \tab groups \tab quadratic \tab lasso \tab custom \tab generative \tab entropy \tab network \tab tasks \tab clusters \tab sparse \tab REML \tab theory \tab errors \cr
    family \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \cr
    multinomial \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab yes \tab no \tab yes \tab yes \tab yes \tab yes \tab yes \cr
+   ordinal \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab no \tab no \tab yes \tab yes \tab yes \tab no \tab yes \cr
+   negbin \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \cr
    Cox \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab no \tab no \tab yes \tab yes \tab yes \tab yes \tab yes \cr
    Huber \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab yes \tab yes \tab yes \tab yes \tab no \tab yes \tab yes \cr
    custom loss \tab yes \tab yes \tab yes \tab yes \tab no \tab no \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \tab yes \cr

@@ -59,6 +59,10 @@ ls_loss *ls_ordinal_loss(ls_loss base, int classes);
 double ls_best_dispersion(const ls_loss *self, double objective, int free, bool unbiased);
 double ls_evidence(const ls_loss *self, double objective, int free);
 
+/* The negative binomial's most likely theta, for counts with these log means: Inf unless they are
+   over-dispersed, and NaN if a mean is not finite. */
+double ls_best_size(const ls_loss *loss, const double *eta);
+
 /* For a categorical loss, which can fall for ever, an average row's weight. Otherwise 0. */
 static inline double ls_unit_weight(const ls_loss *self) {
   return self->categorical ? self->events / self->n : 0.0;

@@ -22,6 +22,7 @@ SEXP ls_entry_patterns(SEXP x, SEXP unused);
 SEXP ls_entry_ranges(SEXP x, SEXP unused);
 SEXP ls_entry_choose(SEXP rule, SEXP trials);
 SEXP ls_entry_dispersion(SEXP spec, SEXP job);
+SEXP ls_entry_size(SEXP spec, SEXP job);
 SEXP ls_entry_uniforms(SEXP first, SEXP count);
 
 #endif

@@ -109,3 +109,8 @@ SEXP ls_entry_loss(SEXP spec, SEXP job) {
   UNPROTECT(1);
   return out;
 }
+
+SEXP ls_entry_size(SEXP spec, SEXP job) {
+  const ls_loss *loss = ls_read_loss(spec);
+  return Rf_ScalarReal(ls_best_size(loss, ls_field_doubles(job, "eta", (size_t)loss->n)));
+}

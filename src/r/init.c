@@ -24,6 +24,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(profile),
     ENTRY(ranges),
     ENTRY(scores),
+    ENTRY(size),
     ENTRY(solve),
     ENTRY(task_moment),
     ENTRY(theory),

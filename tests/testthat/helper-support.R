@@ -7,6 +7,8 @@ support_settings <- function(data) {
   list(
     family = list(family = binomial()),
     multinomial = list(family = "multinomial", y = data$class),
+    ordinal = list(family = "ordinal", y = data$class),
+    negbin = list(family = "negbin", y = round(data$w^4)),
     Cox = list(family = "cox", y = cbind(time = data$w, status = data$y)),
     Huber = list(family = loss_huber(), y = data$w),
     `custom loss` = list(family = loss_custom(\(y, eta) log(cosh(y - eta))), y = data$w),

@@ -22,6 +22,8 @@ kinds <- list(
   generative = \(d) nic_alpha(on("event"), d, binomial(), penalty = penalty_generative("lda")),
   huber = \(d) nic_alpha(on("y"), d, loss_huber()),
   multinomial = \(d) nic_alpha(on("class"), d, "multinomial", weights = w),
+  ordinal = \(d) nic_alpha(on("class"), d, "ordinal", weights = w),
+  negbin = \(d) nic_alpha(on("time"), d, "negbin"),
   cox = \(d) nic_alpha(on("cbind(time, status)"), d, "cox"),
   clusters = \(d) nic_alpha(on("y"), d, cluster = id),
   tasks = \(d) nic_alpha(on("y"), d, task = site),

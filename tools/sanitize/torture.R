@@ -53,6 +53,8 @@ cases <- alist(
   debias = debias(glm(class ~ x, binomial), "firth"),
   generative = vcov(fit_penalized(x, class, 1, binomial, penalty = penalty_generative())),
   lasso = fit_penalized(Matrix::Matrix(x, sparse = TRUE), y, 1, penalty = penalty_lasso()),
+  size = fit_penalized(x, (1:12)^2 %% 7 * 1:12, 1, "negbin"),
+  ordinal = nic_alpha(x, rep(1:3, 4), "ordinal"),
   pairs = assess(fit_penalized(x, times, 1, "cox"), x, y = times),
   cox = predict(fit_penalized(x, times, 1, "cox"), x, "survival", times = 1),
   tasks = nic_alpha(x, y, task = class, penalty = penalty_tasks()),
