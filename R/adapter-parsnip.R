@@ -1,18 +1,30 @@
 #' The parsnip engine
 #'
-#' `set_engine("lambdastar")` fits a `linear_reg()`, `logistic_reg()` or
-#' `multinom_reg()` by [nic_alpha()]. The strength is chosen as the model is
-#' fitted, so there is nothing to `tune()`. The engine is there once both packages
-#' are loaded, in either order. parsnip calls this function; you need not.
+#' `set_engine("lambdastar")` fits a model by [nic_alpha()]. The strength is chosen as the model
+#' is fitted, so there is nothing to `tune()`. The engine is there once both packages are
+#' loaded, in either order, and needs no extension of parsnip. parsnip calls this function; you
+#' need not.
 #'
-#' The engine takes case weights, and codes and scales the predictors itself. It
-#' predicts `"numeric"`, or `"class"` and `"prob"`; `"raw"`; and, but for
-#' `multinom_reg()` and the lasso, `"conf_int"`.
+#' The engine takes case weights, and codes and scales the predictors itself. Beside `"raw"`, it
+#' predicts these types. A lasso has no `"conf_int"`.
+#'
+#' | model | types | `family` may also be |
+#' |---|---|---|
+#' | `linear_reg()` | `"numeric"`, `"conf_int"` | any for a number |
+#' | `poisson_reg()` | `"numeric"`, `"conf_int"` | `"negbin"` |
+#' | `logistic_reg()` | `"class"`, `"prob"`, `"conf_int"` | `binomial()` with another link |
+#' | `multinom_reg()` | `"class"`, `"prob"` | `"ordinal"` |
+#' | `proportional_hazards()` | `"survival"`, `"time"`, `"linear_pred"` | |
+#'
+#' `"time"` is the mean survival time, up to the end of follow-up. As in the rest of tidymodels,
+#' `"linear_pred"` rises with survival time unless `increasing = FALSE`.
 #'
 #' @param formula,data,weights,family As for [nic_alpha()].
 #' @param penalty Must be left unset.
 #' @param mixture The lasso's share of the penalty: unset or 0 for
 #'   [penalty_ridge()], and otherwise the `mix` of [penalty_lasso()].
+#' @param factor How much each term or column is penalized, as in [penalty_ridge()]. To leave
+#'   a covariate unpenalized, use `set_engine("lambdastar", factor = c(treatment = 0))`.
 #' @param ... Arguments of `set_engine()`, such as `criterion`, for [nic_alpha()].
 #' @return A `"lambdastar"` fit.
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)
@@ -22,23 +34,26 @@
 #' predict(model, mtcars[1:3, ])
 #' @export
 lambdastar_engine <- function(formula, data, weights = NULL, family = "gaussian",
-                              penalty = NULL, mixture = NULL, ...) {
+                              penalty = NULL, mixture = NULL, ..., factor = NULL) {
   if (!is.null(penalty)) {
     bad_input("penalty", "is chosen by the \"lambdastar\" engine. Leave it unset.")
   }
   is_share <- function(x) x >= 0 & x <= 1
   mixture <- check_numbers(mixture %||% 0, "mixture", "one number from 0 to 1", is_share, 1)
+  if (mixture > 0 || !is.null(factor)) penalty <- call("penalty_lasso", mixture, factor %||% 1)
   # The weights go in as values, since a name would be looked up in the data first.
   eval(bquote(nic_alpha(
     .(formula), data, .(family),
-    penalty = .(if (mixture > 0) call("penalty_lasso", mixture)), weights = .(weights), ...
+    penalty = .(penalty), weights = .(weights), ...
   )))
 }
 
 parsnip_models <- list(
   linear_reg = list(mode = "regression", family = "gaussian"),
   logistic_reg = list(mode = "classification", family = "binomial"),
-  multinom_reg = list(mode = "classification", family = "multinomial")
+  multinom_reg = list(mode = "classification", family = "multinomial"),
+  poisson_reg = list(mode = "regression", family = "poisson"),
+  proportional_hazards = list(mode = "censored regression", family = "cox")
 )
 
 register_with_parsnip <- function(...) {
@@ -73,24 +88,61 @@ register_parsnip_predictions <- function(model, mode) {
       args = list(object = quote(object$fit), newdata = quote(new_data), ...)
     ))
   }
+  # A `post` function sees only the result, so what was `asked` goes into that.
+  register_asked <- function(kind, post, asked, ...) {
+    predicted <- as.call(list(quote(stats::predict), quote(object$fit), quote(new_data), ...))
+    parsnip::set_pred(model, mode, "lambdastar", kind, list(
+      pre = NULL, post = post, func = c(fun = "list"),
+      args = list(predicted = predicted, asked = asked)
+    ))
+  }
   register("raw", NULL)
   if (mode == "regression") {
     register("numeric", NULL, type = "response")
+  } else if (mode == "censored regression") {
+    register_asked("linear_pred", parsnip_risk, quote(list(...)))
+    times <- quote(eval_time)
+    register_asked("survival", parsnip_survival, times, type = "survival", times = times)
+    register("time", parsnip_mean_time, type = "survival")
   } else {
     register("class", parsnip_classes, type = "class")
     register("prob", parsnip_probabilities, type = "response")
   }
-  if (model != "multinom_reg") register("conf_int", parsnip_intervals, se.fit = TRUE)
+  if (!model %in% c("multinom_reg", "proportional_hazards")) {
+    register("conf_int", parsnip_intervals, se.fit = TRUE)
+  }
 }
 
 # parsnip keeps the levels that no row has, and a fit does not.
 parsnip_classes <- function(classes, object) factor(unname(classes), object$lvl)
 
 parsnip_probabilities <- function(seen, object) {
+  as_tidy_table(level_probabilities(seen, object$fit, object$lvl))
+}
+
+level_probabilities <- function(seen, fit, levels) {
   if (!is.matrix(seen)) seen <- cbind(1 - seen, seen)
-  all <- matrix(0 * seen[, 1], nrow(seen), length(object$lvl), dimnames = list(NULL, object$lvl))
-  all[, object$fit$problem$loss$classes] <- seen
-  as_tidy_table(as.data.frame(all))
+  all <- matrix(0 * seen[, 1], nrow(seen), length(levels), dimnames = list(NULL, levels))
+  all[, fit$problem$loss$classes] <- seen
+  as.data.frame(all)
+}
+
+parsnip_survival <- function(found, object) {
+  tables <- lapply(asplit(unname(found$predicted), 1), function(chances) {
+    as_tidy_table(list2DF(list(.eval_time = found$asked, .pred_survival = as.vector(chances))))
+  })
+  as_tidy_table(list2DF(list(.pred = tables)))
+}
+
+# The area under each curve, whose steps are at the times of the fitted events.
+parsnip_mean_time <- function(chances, object) {
+  hazard <- baseline_hazard(upgrade_fit(object$fit))
+  times <- sort(unique(hazard$time))
+  times[[1]] + as.vector(chances %*% diff(c(times, max(hazard$last, na.rm = TRUE))))
+}
+
+parsnip_risk <- function(found, object) {
+  found$predicted * if (check_flag(found$asked[["increasing"]] %||% TRUE, "increasing")) -1 else 1
 }
 
 parsnip_intervals <- function(link, object) {

@@ -25,7 +25,7 @@
 #' | bias | [estimator_bias()], [estimator_shift()], [debias()], [asymptotic_moments()] |
 #' | other packages | [broom][lambdastar-broom], [emmeans and marginaleffects][lambdastar-effects] |
 #' | | [sandwich][lambdastar-sandwich], [survival][lambdastar-survival] |
-#' | | [parsnip][lambdastar_engine] |
+#' | | [parsnip][lambdastar_engine], [caret][lambdastar_caret] |
 #'
 #' Start with `vignette("lambdastar")`, or with `vignette("glmnet")` if you know
 #' glmnet. `vignette("benchmarks")` compares speed and accuracy with other packages.

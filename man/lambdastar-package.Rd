@@ -31,7 +31,7 @@ know.
    bias \tab \code{\link[=estimator_bias]{estimator_bias()}}, \code{\link[=estimator_shift]{estimator_shift()}}, \code{\link[=debias]{debias()}}, \code{\link[=asymptotic_moments]{asymptotic_moments()}} \cr
    other packages \tab \link[=lambdastar-broom]{broom}, \link[=lambdastar-effects]{emmeans and marginaleffects} \cr
     \tab \link[=lambdastar-sandwich]{sandwich}, \link[=lambdastar-survival]{survival} \cr
-    \tab \link[=lambdastar_engine]{parsnip} \cr
+    \tab \link[=lambdastar_engine]{parsnip}, \link[=lambdastar_caret]{caret} \cr
 }
 
 

@@ -11,7 +11,8 @@ lambdastar_engine(
   family = "gaussian",
   penalty = NULL,
   mixture = NULL,
-  ...
+  ...,
+  factor = NULL
 )
 }
 \arguments{
@@ -23,20 +24,33 @@ lambdastar_engine(
 \code{\link[=penalty_ridge]{penalty_ridge()}}, and otherwise the \code{mix} of \code{\link[=penalty_lasso]{penalty_lasso()}}.}
 
 \item{...}{Arguments of \code{set_engine()}, such as \code{criterion}, for \code{\link[=nic_alpha]{nic_alpha()}}.}
+
+\item{factor}{How much each term or column is penalized, as in \code{\link[=penalty_ridge]{penalty_ridge()}}. To leave
+a covariate unpenalized, use \code{set_engine("lambdastar", factor = c(treatment = 0))}.}
 }
 \value{
 A \code{"lambdastar"} fit.
 }
 \description{
-\code{set_engine("lambdastar")} fits a \code{linear_reg()}, \code{logistic_reg()} or
-\code{multinom_reg()} by \code{\link[=nic_alpha]{nic_alpha()}}. The strength is chosen as the model is
-fitted, so there is nothing to \code{tune()}. The engine is there once both packages
-are loaded, in either order. parsnip calls this function; you need not.
+\code{set_engine("lambdastar")} fits a model by \code{\link[=nic_alpha]{nic_alpha()}}. The strength is chosen as the model
+is fitted, so there is nothing to \code{tune()}. The engine is there once both packages are
+loaded, in either order, and needs no extension of parsnip. parsnip calls this function; you
+need not.
 }
 \details{
-The engine takes case weights, and codes and scales the predictors itself. It
-predicts \code{"numeric"}, or \code{"class"} and \code{"prob"}; \code{"raw"}; and, but for
-\code{multinom_reg()} and the lasso, \code{"conf_int"}.
+The engine takes case weights, and codes and scales the predictors itself. Beside \code{"raw"}, it
+predicts these types. A lasso has no \code{"conf_int"}.\tabular{lll}{
+   model \tab types \tab \code{family} may also be \cr
+   \code{linear_reg()} \tab \code{"numeric"}, \code{"conf_int"} \tab any for a number \cr
+   \code{poisson_reg()} \tab \code{"numeric"}, \code{"conf_int"} \tab \code{"negbin"} \cr
+   \code{logistic_reg()} \tab \code{"class"}, \code{"prob"}, \code{"conf_int"} \tab \code{binomial()} with another link \cr
+   \code{multinom_reg()} \tab \code{"class"}, \code{"prob"} \tab \code{"ordinal"} \cr
+   \code{proportional_hazards()} \tab \code{"survival"}, \code{"time"}, \code{"linear_pred"} \tab  \cr
+}
+
+
+\code{"time"} is the mean survival time, up to the end of follow-up. As in the rest of tidymodels,
+\code{"linear_pred"} rises with survival time unless \code{increasing = FALSE}.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

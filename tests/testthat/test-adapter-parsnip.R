@@ -58,6 +58,44 @@ test_that("case weights are used, whatever the data's columns are called", {
   expect_equal(coef(fit$fit), coef(nic_alpha(mpg ~ wt, cars, weights = w)))
 })
 
+test_that("poisson_reg() leaves a covariate unpenalized, inside a workflow", {
+  skip_if_not_installed("workflows")
+  for (family in c("poisson", "negbin")) {
+    model <- engine(parsnip::poisson_reg(mixture = 1), factor = c(wool = 0), family = !!family)
+    fit <- parsnip::fit(workflows::workflow(breaks ~ wool + tension, model), warpbreaks)
+    own <- nic_alpha(breaks ~ ., warpbreaks, family, penalty = penalty_lasso(factor = c(wool = 0)))
+    expect_equal(predict(fit, warpbreaks)$.pred, unname(fitted(own)))
+    # With no penalty on it, a column's score is zero.
+    mu <- fitted(own)
+    scores <- (warpbreaks$breaks - mu) * mu / family(own)$variance(mu)
+    expect_lt(max(abs(rowsum(scores, warpbreaks$wool))), 1e-4)
+  }
+})
+
+test_that("proportional_hazards() predicts survival, time and risk, inside a workflow", {
+  for (package in c("workflows", "survival", "prodlim")) skip_if_not_installed(package)
+  patients <- survival::veteran[c("trt", "karno", "celltype")]
+  patients$outcome <- with(survival::veteran, survival::Surv(time, status))
+  own <- nic_alpha(outcome ~ ., patients, "cox", penalty = penalty_ridge(factor = c(trt = 0)))
+  model <- engine(parsnip::proportional_hazards(), factor = c(trt = 0))
+  new <- patients[c(1, 60), ]
+  fits <- list(
+    parsnip::fit(model, outcome ~ ., patients),
+    parsnip::fit(workflows::workflow(outcome ~ ., model), patients)
+  )
+  for (fit in fits) {
+    curves <- predict(fit, new, type = "survival", eval_time = c(200, 100 / 3))$.pred
+    expect_identical(curves[[2]]$.eval_time, c(200, 100 / 3))
+    expected <- predict(own, new, "survival", times = c(200, 100 / 3))
+    expect_equal(curves[[2]]$.pred_survival, unname(expected[2, ]))
+    means <- summary(survival::survfit(own, new))$table[, "rmean"]
+    expect_equal(predict(fit, new, type = "time")$.pred_time, unname(means))
+    risk <- unname(predict(own, new))
+    expect_equal(predict(fit, new, type = "linear_pred")[[1]], -risk)
+    expect_equal(predict(fit, new, type = "linear_pred", increasing = FALSE)[[1]], risk)
+  }
+})
+
 test_that("a penalty is refused, not ignored", {
   model <- engine(parsnip::linear_reg(penalty = 0.1))
   expect_error(parsnip::fit(model, mpg ~ ., cars), "Leave it unset")
