@@ -96,7 +96,7 @@ plot.lambdastar_assessment <- function(x, bins = 10, which = NULL, ...) {
 plot_calibration <- function(target, bins, overrides) {
   groups <- calibration_groups(target, bins)
   curve <- calibration_curve(target)
-  top <- max(groups$upper, groups$predicted, curve$predicted)
+  top <- max(groups$upper, groups$predicted, curve$predicted, curve$observed)
   old <- graphics::par(pty = "s")
   on.exit(graphics::par(old))
   plot_with(

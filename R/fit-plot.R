@@ -1,8 +1,13 @@
 #' Plot how a fit depends on the strength
 #'
-#' Draws the criterion, and the standardized coefficients, against the strength,
-#' with the fit's own strength marked. A strength of 0 or `Inf` is marked at the
-#' edge of the plot. The six coefficients that are largest at the fit are named.
+#' Draws the criterion, and the standardized coefficients, against the strength. The dashed
+#' line and the filled dot mark the fit's own strength, at the edge of the plot if that is 0 or
+#' `Inf`. The open dot is the criterion's minimum: the default `choice` of [nic_alpha()] is a
+#' little stronger than that, on purpose. For `"loo"` the band is one standard error on each
+#' side. The upper axis has the effective degrees of freedom, or the number of columns that a
+#' lasso keeps.
+#'
+#' The six coefficients that are largest at the fit are named.
 #' A nonlinear or custom model's parameters are drawn in their own units.
 #'
 #' A network shows the fits that were tried, and the size of the weights that leave
@@ -13,7 +18,8 @@
 #'   strengths, the curves scale all of them alike, and `"strengths"` takes the
 #'   second place.
 #' @param ... Graphical parameters, passed to [plot()].
-#' @return Invisibly, a data frame of the curve: `lambda`, `criterion` and `edf`.
+#' @return Invisibly, a data frame of the curve: `lambda`, `criterion`, `edf` and,
+#'   but for a network, `se`.
 #' @examples
 #' plot(nic_alpha(mpg ~ ., data = mtcars))
 #' @export
@@ -34,7 +40,7 @@ plot_fit.default <- function(penalty, fit, which, overrides) {
   )
   usual <- c("criterion", if (length(fit$strengths) > 1) "strengths" else "coefficients")
   draw_panels(choose_panels(panels, which %||% usual))
-  data.frame(lambda = curve$t, criterion = curve$criterion, edf = curve$edf)
+  data.frame(lambda = curve$t, criterion = curve$criterion, edf = curve$edf, se = curve$se)
 }
 
 # Fits along the multiples t of the fit's strengths; with one strength, t is it.
@@ -54,39 +60,108 @@ strength_curve <- function(fit) {
   known <- c(searched, chosen / 50, chosen * 50)
   if (!any(is_positive(known))) bad_input("x", "is the same at every strength, so it has no curve.")
   ends <- log(range(known[is_positive(known)])) + c(-0.5, 2)
-  t <- sort(c(exp(seq(ends[[1]], ends[[2]], length.out = 60)), chosen[is_positive(chosen)]), TRUE)
-  profile <- native_profile(spec, outer(proportions, t), criterion)
+  along <- function(ends, count) {
+    t <- c(exp(seq(ends[[1]], ends[[2]], length.out = count)), chosen[is_positive(chosen)])
+    t <- sort(t, decreasing = TRUE)
+    c(list(t = t), native_profile(spec, outer(proportions, t), criterion))
+  }
+  scores <- function(profile) profile$path[, -seq_along(proportions), drop = FALSE]
+  rough <- along(ends, 25)
+  profile <- along(log(moving_range(rough$t, scores(rough)[, 3], chosen)), 60)
+  t <- profile$t
+  kink <- spec$penalties[[1]][["kink"]]
   list(
     t = t, chosen = min(max(chosen, min(t)), max(t)), theta = profile$theta,
-    criterion = profile$path[, length(proportions) + 1],
-    edf = profile$path[, length(proportions) + 3],
+    criterion = scores(profile)[, 1], se = scores(profile)[, 2], edf = scores(profile)[, 3],
+    size = if (!is.null(kink)) colSums(profile$theta[kink > 0, , drop = FALSE] != 0),
     label = if (several) expression("multiple of the chosen" ~ lambda) else expression(lambda)
   )
+}
+
+# The strengths between which the fit makes nearly all of its change, with the chosen one.
+moving_range <- function(t, edf, chosen) {
+  at <- which(is.finite(edf))
+  moved <- (edf[at] - min(edf[at], Inf)) / diff(range(edf[at], finite = TRUE))
+  if (length(at) < 2 || anyNA(moved)) {
+    return(range(t))
+  }
+  ends <- t[at[c(max(which.max(moved > 0.01) - 1, 1), which.max(moved > 0.99))]]
+  range(ends, if (is_positive(chosen)) chosen * c(1 / 2, 2))
 }
 
 plot_against_strength <- function(curve, overrides, y, ...) {
   plot_with(overrides, curve$t, y, log = "x", xaxt = "n", xlab = curve$label, ...)
   ticks <- graphics::axTicks(1)
-  graphics::axis(1, ticks, vapply(ticks, format, "", scientific = 1))
-  graphics::abline(v = curve$chosen, lty = 2, col = "grey40")
+  draw_axis(1, ticks, tick_labels(ticks))
+  mark_chosen(curve)
+}
+
+mark_chosen <- function(curve) graphics::abline(v = curve$chosen, lty = 2, col = "grey40")
+
+# Round sizes, each at the first strength that reaches it.
+draw_size_axis <- function(curve, overrides) {
+  size <- cummax(replace(curve$size %||% curve$edf, !is.finite(curve$edf), 0))
+  ticks <- pretty(size)
+  ticks <- ticks[ticks >= min(size) & ticks <= max(size) & (is.null(curve$size) | ticks %% 1 == 0)]
+  if (length(ticks) == 0 || diff(range(size)) < 1e-6) {
+    return()
+  }
+  at <- if (is.null(curve$size)) {
+    exp(approx(size, log(curve$t), ticks, ties = max)$y)
+  } else {
+    curve$t[1 + findInterval(ticks, size, left.open = TRUE)]
+  }
+  inside <- abs(graphics::grconvertX(at, "user", "npc") - 0.5) <= 0.5
+  draw_axis(3, at[inside], tick_labels(ticks[inside]))
+  if (is.null(overrides[["main"]])) {
+    note_above(if (is.null(curve$size)) "effective degrees of freedom" else "columns kept", 1.8)
+  }
+}
+
+# From the band's foot to a few errors above the minimum; or with no band, as far as the strong
+# side reaches, since too weak a penalty can be so bad that it would flatten the rest.
+criterion_range <- function(curve, values, own) {
+  best <- which.min(values)
+  low <- values[[best]]
+  se <- curve$se[[best]]
+  reach <- if (is_positive(se)) 2.5 * se else 2 * (max(values[seq_len(best)], na.rm = TRUE) - low)
+  if (!is_positive(se)) se <- 0
+  high <- min(max(values, na.rm = TRUE) + se, low + if (reach > 0) reach else Inf)
+  range(low - se, high, own, finite = TRUE)
 }
 
 plot_criterion <- function(curve, fit, overrides) {
   values <- replace(curve$criterion, !is.finite(curve$criterion), NA)
   if (all(is.na(values))) bad_input("x", "has no finite criterion to plot.")
-  # Too weak a penalty can be so bad that it would flatten the rest.
-  low <- min(values, na.rm = TRUE)
-  strong <- max(values[curve$t >= curve$t[[which.min(values)]]], na.rm = TRUE)
-  high <- min(max(values, na.rm = TRUE), max(low + 2 * (strong - low), low + abs(low)))
+  best <- which.min(values)
+  own <- if (length(fit$lambda) == 1) paste0(", ", format(fit$lambda, digits = 3))
+  limits <- criterion_range(curve, values, fit$criterion)
+  own <- paste0(if (is_tuned(fit)) "chosen" else "given", own, "  ")
+  key <- legend_above(c(own, "minimum"), limits)
+  seen <- range(which(values <= limits[[2]])) + c(-2, 2)
   plot_against_strength(
     curve, overrides, values,
-    type = "l", lwd = 2, ylim = c(low, high),
-    ylab = criterion_label(names(fit$criterion), fit$problem)
+    type = "n", xlim = range(curve$t[pmin(pmax(seen, 1), length(values))], curve$chosen),
+    ylim = key$ylim, ylab = criterion_label(names(fit$criterion), fit$problem)
   )
+  draw_criterion(curve, limits[[2]], overrides)
+  graphics::points(curve$t[[best]], values[[best]], pch = 21, bg = "white", cex = 1.5)
   graphics::points(curve$chosen, fit$criterion, pch = 19, col = accents(1))
-  if (length(fit$lambda) == 1) {
-    graphics::mtext(paste("lambda:", format(fit$lambda, digits = 3)), line = 0.5, cex = 0.9)
-  }
+  key$draw(pch = c(19, 21), col = c(accents(1), "black"), pt.cex = c(1, 1.5))
+  draw_size_axis(curve, overrides)
+}
+
+# Up to the `ceiling`, which leaves the legend clear.
+draw_criterion <- function(curve, ceiling, overrides) {
+  values <- replace(curve$criterion, !is.finite(curve$criterion), NA)
+  corners <- c(graphics::grconvertX(0:1, "npc"), graphics::grconvertY(0:1, "npc"))
+  if (!is.null(overrides[["ylim"]])) ceiling <- corners[[4]]
+  graphics::clip(corners[[1]], corners[[2]], corners[[3]], ceiling)
+  draw_band(curve$t, values - curve$se, values + curve$se, accents(2)[[2]])
+  mark_chosen(curve)
+  style <- overrides[names(overrides) %in% c("col", "lwd", "lty")]
+  do.call(graphics::lines, c(list(curve$t, values), utils::modifyList(list(lwd = 2), style)))
+  do.call(graphics::clip, as.list(corners))
 }
 
 plot_coefficients <- function(curve, fit, overrides) {
@@ -109,6 +184,7 @@ plot_coefficients <- function(curve, fit, overrides) {
     lty = 1, lwd = 1.5, col = colours[back_to_front]
   )
   key$draw(col = colours[named], lwd = 1.5)
+  draw_size_axis(curve, overrides)
 }
 
 # On a log scale, with Inf and anything not positive as open dots at its two ends.
@@ -126,7 +202,8 @@ plot_strengths <- function(lambda, overrides) {
       xlab = expression(lambda), ylab = ""
     )
     graphics::abline(h = rows[length(rows) <= 30], col = "grey80", lty = 3)
-    graphics::axis(1, 10^ticks, vapply(10^ticks, format, "", scientific = 1))
-    graphics::axis(1, ends, c(if (any(lambda < 0)) "<= 0" else "0", "Inf"), tick = FALSE)
+    labels <- c(if (any(lambda < 0)) "<= 0" else "0", "Inf")
+    draw_axis(1, 10^ticks, tick_labels(10^ticks))
+    graphics::axis(1, ends[shown], labels[shown], tick = FALSE, mgp = axis_lines)
   })
 }

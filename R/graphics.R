@@ -6,14 +6,38 @@ accents <- function(count) {
   unname(rep_len(palette, count))
 }
 
+# The lines of the margin on which an axis has its title and its labels. A title with a superscript
+# is clipped at R's usual line.
+axis_lines <- c(2.7, 0.6, 0)
+
 # plot(x, y, ...), where the user's `overrides` win over our settings.
 plot_with <- function(overrides, x, y, ...) {
-  # Long tick labels would run into the axis title if they were upright.
   ticks <- format(pretty(list(...)$ylim %||% y[is.finite(y)]), trim = TRUE)
-  upright <- as.integer(all(nchar(ticks) <= 4 & !grepl("[0-9]{4}", ticks)))
-  settings <- utils::modifyList(list(..., las = upright, bty = "l"), overrides)
-  do.call(graphics::plot, c(list(x, y), settings), quote = TRUE)
+  room <- (axis_lines[[1]] - axis_lines[[2]] - 0.1) * graphics::par("csi")
+  # Labels that would run into the axis title are turned to lie along the axis.
+  upright <- all(graphics::strwidth(ticks, "inches") <= room)
+  settings <- list(..., las = as.integer(upright), bty = "l", mgp = axis_lines, tcl = -0.3)
+  do.call(graphics::plot, c(list(x, y), utils::modifyList(settings, overrides)), quote = TRUE)
 }
+
+# An axis with evenly thinned labels, so that none touch and none leaves the figure.
+draw_axis <- function(side, at, labels) {
+  centre <- graphics::grconvertX(at, "user", "inches")
+  half <- graphics::strwidth(labels, "inches") / 2
+  edges <- graphics::grconvertX(0:1, "nfc", "inches")
+  shown <- which(centre - half >= edges[[1]] & centre + half <= edges[[2]])
+  for (step in seq_along(shown)) {
+    kept <- shown[seq(1, length(shown), step)]
+    gaps <- abs(diff(centre[kept])) - half[kept[-1]] - half[kept[-length(kept)]]
+    if (all(gaps > graphics::strwidth("m", "inches"))) break
+  }
+  if (length(shown) > 0) {
+    graphics::axis(side, at, FALSE, tcl = -0.3)
+    graphics::axis(side, at[kept], labels[kept], tick = FALSE, mgp = axis_lines, las = 1)
+  }
+}
+
+tick_labels <- function(ticks) vapply(ticks, format, "", scientific = 1)
 
 # A legend that covers no data: `ylim` raised to make room for it, and a function to draw it.
 legend_above <- function(labels, ylim, cex = 0.8) {

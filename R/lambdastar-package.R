@@ -28,7 +28,8 @@
 #' | | [parsnip][lambdastar_engine], [caret][lambdastar_caret] |
 #'
 #' Start with `vignette("lambdastar")`, or with `vignette("glmnet")` if you know
-#' glmnet. `vignette("benchmarks")` compares speed and accuracy with other packages.
+#' glmnet. `vignette("jobs")` takes whole jobs from the data to the result, and
+#' `vignette("benchmarks")` compares speed and accuracy with other packages.
 #'
 #' @section One scale:
 #' Every function minimises, or reasons about,

@@ -36,7 +36,8 @@ know.
 
 
 Start with \code{vignette("lambdastar")}, or with \code{vignette("glmnet")} if you know
-glmnet. \code{vignette("benchmarks")} compares speed and accuracy with other packages.
+glmnet. \code{vignette("jobs")} takes whole jobs from the data to the result, and
+\code{vignette("benchmarks")} compares speed and accuracy with other packages.
 }
 
 \section{One scale}{

@@ -16,15 +16,21 @@ second place.}
 \item{...}{Graphical parameters, passed to \code{\link[=plot]{plot()}}.}
 }
 \value{
-Invisibly, a data frame of the curve: \code{lambda}, \code{criterion} and \code{edf}.
+Invisibly, a data frame of the curve: \code{lambda}, \code{criterion}, \code{edf} and,
+but for a network, \code{se}.
 }
 \description{
-Draws the criterion, and the standardized coefficients, against the strength,
-with the fit's own strength marked. A strength of 0 or \code{Inf} is marked at the
-edge of the plot. The six coefficients that are largest at the fit are named.
-A nonlinear or custom model's parameters are drawn in their own units.
+Draws the criterion, and the standardized coefficients, against the strength. The dashed
+line and the filled dot mark the fit's own strength, at the edge of the plot if that is 0 or
+\code{Inf}. The open dot is the criterion's minimum: the default \code{choice} of \code{\link[=nic_alpha]{nic_alpha()}} is a
+little stronger than that, on purpose. For \code{"loo"} the band is one standard error on each
+side. The upper axis has the effective degrees of freedom, or the number of columns that a
+lasso keeps.
 }
 \details{
+The six coefficients that are largest at the fit are named.
+A nonlinear or custom model's parameters are drawn in their own units.
+
 A network shows the fits that were tried, and the size of the weights that leave
 each column. For the panels of a multitask fit, see \code{\link[=penalty_tasks]{penalty_tasks()}}.
 }

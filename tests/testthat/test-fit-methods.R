@@ -68,9 +68,15 @@ test_that("print says what was modelled, what was chosen, and what it gained", {
 
 test_that("plots draw the curve that the fit minimised, and restore the layout", {
   withr::local_pdf(NULL)
-  fit <- nic_alpha(mpg ~ ., mtcars)
+  fit <- nic_alpha(mpg ~ ., mtcars, choice = "min")
   curve <- plot(fit)
   expect_equal(curve$lambda[which.min(curve$criterion)], fit$lambda)
+  losses <- residuals(fit, loo = TRUE)^2 / 2
+  expect_equal(curve$se[curve$lambda == fit$lambda], sd(losses) * sqrt(32))
+  stable <- nic_alpha(mpg ~ ., mtcars)
+  curve <- plot(stable, "criterion")
+  expect_lt(curve$lambda[which.min(curve$criterion)], stable$lambda)
+  expect_lt(par("usr")[[4]], max(curve$criterion) / 2)
   expect_equal(par("mfrow"), c(1, 1))
   for (lambda in c(0, Inf)) {
     expect_gt(nrow(plot(fit_penalized(mpg ~ wt, mtcars, lambda), "criterion", main = "A")), 50)
@@ -86,6 +92,17 @@ test_that("vcov() refuses a misspelt argument, and takes the one that other pack
 
 test_that("a logical response is named as the event itself", {
   expect_output(print(nic_alpha(mpg > 20 ~ wt, mtcars, binomial())), "P(mpg > 20),", fixed = TRUE)
+})
+
+test_that("an axis keeps evenly spaced labels that neither touch nor leave the figure", {
+  file <- withr::local_tempfile()
+  withr::with_pdf(file, width = 4, height = 3, compress = FALSE, useKerning = FALSE, {
+    par(mar = c(3, 0, 0, 0))
+    plot(1:9, axes = FALSE, ann = FALSE)
+    draw_axis(1, 1:9, paste0("label00", 1:9))
+  })
+  drawn <- grep("label00", readLines(file), value = TRUE, useBytes = TRUE)
+  expect_equal(sub(".*label00(.).*", "\\1", drawn), c("2", "5", "8"))
 })
 
 test_that("a legend lies above the data that it names", {
