@@ -102,7 +102,7 @@ test_that("an axis keeps evenly spaced labels that neither touch nor leave the f
     draw_axis(1, 1:9, paste0("label00", 1:9))
   })
   drawn <- grep("label00", readLines(file), value = TRUE, useBytes = TRUE)
-  expect_equal(sub(".*label00(.).*", "\\1", drawn), c("2", "5", "8"))
+  expect_equal(sub(".*label00(.).*", "\\1", drawn), c("2", "4", "6", "8"))
 })
 
 test_that("a legend lies above the data that it names", {
