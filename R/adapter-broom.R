@@ -55,6 +55,9 @@ tidy.lambdastar <- function(x, conf.int = FALSE, conf.level = 0.95, exponentiate
   as_tidy_table(table)
 }
 
+#' @exportS3Method generics::tidy
+tidy.lambdastar_blend <- function(x, ...) as_tidy_table(member_table(upgrade_fit(x, "x")))
+
 coefficient_labels <- function(fit) {
   beta <- fit$coefficients
   if (!is.matrix(beta)) {

@@ -45,7 +45,7 @@ estfun.lambdastar <- function(x, ...) {
 
 # What makes a row's score a residual times its line of the design.
 residual_form <- c(
-  "linear", "one_output", "row_sum",
+  "linear", "design_matrix", "one_output", "row_sum",
   "fixed_penalty"
 )
 

@@ -11,7 +11,8 @@
 #'   fitted data gets a message. By default, the fitted rows.
 #' @param type `"link"` for the linear predictor, `"response"` for the mean, or
 #'   for the binomial `"class"`, the more probable class. See
-#'   [family_multinomial] and [family_cox] for theirs.
+#'   [family_multinomial] and [family_cox] for theirs. For a linear or [additive][model_additive]
+#'   fit, `"terms"` gives each term's part of the link about its mean, as for [lm()].
 #' @param se.fit Whether to give standard errors too, from [vcov.lambdastar()]. They allow for
 #'   the shrinkage, for a chosen strength and for clusters. With no penalty, a prediction that
 #'   the data do not determine has `NA` for its error.
@@ -39,7 +40,11 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
   fit <- upgrade_fit(object, slim = !is.null(newdata) && !isTRUE(se.fit))
   fit$problem$blueprint$unseen <- check_choice(unseen, c("error", "average"), "unseen")
   loss <- fit$problem$loss
-  type <- check_choice(type, loss_types(loss), "type")
+  type <- check_choice(type, c(loss_types(loss), "terms"), "type")
+  if (type == "terms") {
+    if (!isFALSE(se.fit)) bad_input("se.fit", "is not available for terms.")
+    return(predicted_terms(fit, newdata))
+  }
   over_rows <- if (is.null(newdata)) {
     if (!is.null(offset)) bad_input("offset", "is for new rows, so it needs `newdata`.")
     if (!is.null(task)) bad_input("task", "is for new rows, so it needs `newdata`.")

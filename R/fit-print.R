@@ -136,8 +136,8 @@ describe_model <- function(problem) {
   outcome <- loss_outcome(problem$loss, problem$response)
   model <- if (!inherits(problem$model, "lambdastar_linear")) part_label(problem$model)
   paste0(
-    outcome, ", by ", toString(c(model, part_label(problem$loss))), " with ",
-    part_label(problem$penalty)
+    outcome, ", by ", toString(c(model, part_label(problem$loss))),
+    if (!inherits(problem$model, "lambdastar_blended")) paste(" with", part_label(problem$penalty))
   )
 }
 

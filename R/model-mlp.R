@@ -185,7 +185,4 @@ model_gradients.lambdastar_mlp <- function(model, fit, rows) {
 }
 
 #' @export
-model_baseline.lambdastar_mlp <- function(model, problem) {
-  problem$model <- read_model(NULL)
-  model_baseline(problem$model, problem)
-}
+model_baseline.lambdastar_mlp <- function(model, problem) linear_baseline(problem)

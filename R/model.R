@@ -100,6 +100,11 @@ model_baseline.default <- function(model, problem) {
   prepare_problem(problem, penalty_ridge())
 }
 
+linear_baseline <- function(problem) {
+  problem$model <- read_model(NULL)
+  model_baseline(problem$model, problem)
+}
+
 # Coefficients, without intercepts, on a scale that makes them comparable.
 standardized_paths <- function(model, problem, theta) UseMethod("standardized_paths")
 

@@ -143,3 +143,27 @@ native_size <- function(loss_spec, eta) .Call(C_size, loss_spec, list(eta = eta)
 
 # Part of a sequence that passes for uniform on (0, 1), and is the same on every run.
 native_uniforms <- function(first, count) .Call(C_uniforms, first, count)
+
+# The shape of src/design/additive.h for each column; and the clipped columns, with their `waves`.
+native_shapes <- function(x) .Call(C_shapes, x, NULL)
+
+native_additive <- function(x, shapes, waves) {
+  .Call(C_additive, x, list(shapes = shapes, waves = waves))
+}
+
+# The basis of src/design/kernel.h or, given `theta`, its slopes.
+native_kernel <- function(x, centres, theta = NULL) {
+  .Call(C_kernel, x, list(centres = centres, theta = theta))
+}
+
+# The two steps of src/tune/relevance.h, for a `ridge` from ridge_description().
+native_relevance <- function(ridge, groups) .Call(C_relevance, ridge, c(ridge, groups = groups))
+
+native_unlearn <- function(ridge, moves, slopes) {
+  .Call(C_unlearn, ridge, c(ridge, list(moves = moves, slopes = slopes)))
+}
+
+# The `weights` and the left-out `eta` of src/tune/blend.h, with `units` from leaving_units().
+native_blend <- function(loss_spec, etas, units, temperature) {
+  .Call(C_blend, loss_spec, c(units, list(etas = etas, temperature = temperature)))
+}

@@ -1,5 +1,5 @@
 # The one route from a rule to a fit. A rule is a list that says how the strength is set: its `kind`
-# is "given", "tuned", "plugin" or "debiased", and the rest are its fitter's own arguments.
+# is "given", "tuned", "plugin", "debiased" or "blend", and the rest are its fitter's own arguments.
 
 given_rule <- function(lambda) list(kind = "given", lambda = lambda)
 
@@ -21,7 +21,8 @@ fit_by_rule <- function(rule, problem) {
 apply_rule <- function(rule, problem) {
   switch(rule$kind,
     given = run_fit(problem, rule, "none", rule$lambda),
-    tuned = run_fit(problem, rule, "each"),
+    tuned = if (is.null(rule$member)) run_fit(problem, rule, "each") else refit_member(rule$member, problem),
+    blend = blended_fit(rule, problem),
     plugin = choose_plugin(rule, problem),
     debiased = debiased_fit(rule, problem)
   )

@@ -10,7 +10,10 @@
 #'
 #' The levels of factors, the knots of splines, each column's range and the objects that
 #' a formula names remain: see [lambdastar-format]. A Cox model also keeps its baseline
-#' hazard, and with it the times at which events happened.
+#' hazard, and with it the times at which events happened. An additive model keeps 17 quantiles
+#' of each column. **A kernel needs its centres, which are rows of the data** in clipped units, so
+#' [model_kernel()] keeps them, and so does a [nic_blend()] with `"kernel"` among its members.
+#' A blend needs all its columns.
 #'
 #' @param fit A `"lambdastar"` fit.
 #' @return A fit of class `"lambdastar_slim"`, for [predict()] with `newdata`, [print()]
@@ -24,7 +27,9 @@
 #' @export
 slim <- function(fit) {
   fit <- upgrade_fit(if (!missing(fit)) fit, "fit", slim = TRUE)
-  if (!is_slim(fit)) fit <- without_zero_columns(without_rows(fit))
+  if (!is_slim(fit)) {
+    fit <- if (is_blend(fit)) slim_blend(fit) else without_zero_columns(without_rows(fit))
+  }
   fit$problem <- with_least_homes(fit$problem)
   fit$problem <- store_parts(fit$problem)
   fit
@@ -98,8 +103,15 @@ print.lambdastar_slim <- function(x, ...) {
   needs <- unique(c(needed_columns(blueprint), unlist(blueprint$argument_columns)))
   print_fields(c(
     Model = x$description,
-    Slim = paste(counted(length(x$coefficients), "coefficient"), "and no rows, for predict()"),
+    Slim = describe_kept(x[["members"]] %||% list(x)),
     Needs = if (length(needs) > 0) quoted(needs, 10) else "no columns"
   ))
   invisible(x)
+}
+
+describe_kept <- function(fits) {
+  centres <- max(vapply(fits, \(fit) NROW(fit$problem$model[["centres"]]), 1))
+  rows <- if (centres > 0) paste(counted(centres, "row"), "as a kernel's centres") else "no rows"
+  count <- sum(lengths(lapply(fits, `[[`, "coefficients")))
+  paste0(counted(count, "coefficient"), " and ", rows, ", for predict()")
 }

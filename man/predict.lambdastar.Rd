@@ -27,7 +27,8 @@ fitted data gets a message. By default, the fitted rows.}
 
 \item{type}{\code{"link"} for the linear predictor, \code{"response"} for the mean, or
 for the binomial \code{"class"}, the more probable class. See
-\link{family_multinomial} and \link{family_cox} for theirs.}
+\link{family_multinomial} and \link{family_cox} for theirs. For a linear or \link[=model_additive]{additive}
+fit, \code{"terms"} gives each term's part of the link about its mean, as for \code{\link[=lm]{lm()}}.}
 
 \item{se.fit}{Whether to give standard errors too, from \code{\link[=vcov.lambdastar]{vcov.lambdastar()}}. They allow for
 the shrinkage, for a chosen strength and for clusters. With no penalty, a prediction that

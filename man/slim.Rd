@@ -26,7 +26,10 @@ kept, in order.
 
 The levels of factors, the knots of splines, each column's range and the objects that
 a formula names remain: see \link{lambdastar-format}. A Cox model also keeps its baseline
-hazard, and with it the times at which events happened.
+hazard, and with it the times at which events happened. An additive model keeps 17 quantiles
+of each column. \strong{A kernel needs its centres, which are rows of the data} in clipped units, so
+\code{\link[=model_kernel]{model_kernel()}} keeps them, and so does a \code{\link[=nic_blend]{nic_blend()}} with \code{"kernel"} among its members.
+A blend needs all its columns.
 }
 \examples{
 fit <- nic_alpha(mpg ~ ., mtcars, penalty = penalty_lasso())

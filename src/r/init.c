@@ -9,6 +9,8 @@
 
 // clang-format off
 static const R_CallMethodDef entries[] = {
+    ENTRY(additive),
+    ENTRY(blend),
     ENTRY(choose),
     ENTRY(columns),
     ENTRY(covariance),
@@ -17,18 +19,22 @@ static const R_CallMethodDef entries[] = {
     ENTRY(dispersion),
     ENTRY(fit),
     ENTRY(intervals),
+    ENTRY(kernel),
     ENTRY(loss),
     ENTRY(pairs),
     ENTRY(patterns),
     ENTRY(predictor),
     ENTRY(profile),
     ENTRY(ranges),
+    ENTRY(relevance),
     ENTRY(scores),
+    ENTRY(shapes),
     ENTRY(size),
     ENTRY(solve),
     ENTRY(task_moment),
     ENTRY(theory),
     ENTRY(uniforms),
+    ENTRY(unlearn),
     {NULL, NULL, 0},
 };
 // clang-format on

@@ -63,6 +63,7 @@ cases <- alist(
   penalty = fit_penalized(x, y, 1, penalty = penalty_custom(\(beta) sum(beta^2))),
   model = fit_penalized(y ~ p * a + q * b, data, 1, model = model_nonlinear(start)),
   custom = fit_penalized(data = data, lambda = 1, model = model_custom(row_loss, start = start)),
+  blend = predict(nic_blend(x, y + x[, 1]^2), x),
   residuals = logLik(fit_penalized(x, y, 1, loss_huber()))
 )
 for (case in names(cases)) eval(cases[[case]])
