@@ -59,10 +59,10 @@ print.lambdastar_blend <- function(x, digits = 4, ...) {
 }
 
 member_table <- function(blend) {
-  field <- function(name) vapply(blend$members, `[[`, 1, name, USE.NAMES = FALSE)
+  members <- lapply(unname(blend$members), upgrade_fit)
   data.frame(
-    member = names(blend$members), weight = unname(blend$weights), loo.loss = field("loo_loss"),
-    edf = field("edf")
+    member = names(blend$members), weight = unname(blend$weights),
+    loo.loss = vapply(members, believable_loss, 1), edf = vapply(members, `[[`, 1, "edf")
   )
 }
 

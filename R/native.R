@@ -164,6 +164,7 @@ native_unlearn <- function(ridge, moves, slopes) {
 }
 
 # The `weights` and the left-out `eta` of src/tune/blend.h, with `units` from leaving_units().
-native_blend <- function(loss_spec, etas, units, temperature) {
-  .Call(C_blend, loss_spec, c(units, list(etas = etas, temperature = temperature)))
+native_blend <- function(loss_spec, etas, optimism, units, temperature) {
+  job <- list(etas = etas, optimism = optimism, temperature = temperature)
+  .Call(C_blend, loss_spec, c(job, units))
 }

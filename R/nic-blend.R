@@ -112,7 +112,8 @@ new_blend <- function(members, problem) {
     weights = found$weights, members = lapply(members, store_member, problem),
     bounds = if (!is_linear) lapply(members, member_bounds),
     lambda = unlist(lapply(members, `[[`, "lambda")), edf = mean_of("edf"), hat = mean_of("hat"),
-    trace = mean_of("trace"), loo_eta = found$loo_eta, loo_loss = found$loss, problem = problem,
+    trace = mean_of("trace"), loo_eta = found$loo_eta, loo_loss = found$loss,
+    tuning_loss = found$optimism, problem = problem,
     eta = weighted_sum(lapply(members, \(fit) common_eta(fit, fit$eta, problem)), found$weights),
     na.action = problem$na.action, hessian = problem$control$hessian, format_version = format_version
   )
@@ -130,18 +131,20 @@ weighted_sum <- function(values, weights) {
   Reduce(`+`, Map(`*`, values[weights > 0], weights[weights > 0]))
 }
 
-# The `weights`, and the blend's `loo_eta` and its `loss`. A member that cannot predict some
-# left-out row has no weight.
+# The `weights`, and the blend's `loo_eta`, its `loss` and the `optimism` that remains in that. A
+# member that cannot predict some left-out row has no weight.
 weigh_members <- function(members, problem) {
   etas <- lapply(members, \(fit) common_eta(fit, fit$loo_eta, problem))
   spec <- loss_spec(problem$loss, problem)
   usable <- vapply(etas, \(eta) !anyNA(eta) && is.finite(native_loss(spec, c(eta))$total), NA)
   if (!any(usable)) abort("no_fit", "There is no blend: no member has a finite left-out loss.")
   columns <- matrix(unlist(etas[usable]), ncol = sum(usable))
-  found <- native_blend(spec, columns, leaving_units(problem), blend_temperature)
+  optimism <- vapply(members[usable], \(fit) believable_loss(fit) - fit$loo_loss, 1)
+  found <- native_blend(spec, columns, optimism, leaving_units(problem), blend_temperature)
   list(
     weights = setNames(replace(numeric(length(etas)), usable, found$weights), names(members)),
-    loo_eta = structure(found$eta, dim = dim(etas[[1]])), loss = native_loss(spec, found$eta)$total
+    loo_eta = structure(found$eta, dim = dim(etas[[1]])), loss = native_loss(spec, found$eta)$total,
+    optimism = sum(found$weights * optimism)
   )
 }
 

@@ -56,8 +56,9 @@ SEXP ls_entry_unlearn(SEXP spec, SEXP job) {
 SEXP ls_entry_blend(SEXP loss, SEXP job) {
   static const char *names[] = {"weights", "eta", ""};
   const ls_matrix etas = ls_as_matrix(ls_field(job, "etas"));
-  const ls_blend blend = ls_find_blend(ls_read_loss(loss), etas, read_sampling(job),
-                                       ls_field_number(job, "temperature"));
+  const ls_blend blend =
+      ls_find_blend(ls_read_loss(loss), etas, ls_field_doubles(job, "optimism", (size_t)etas.cols),
+                    read_sampling(job), ls_field_number(job, "temperature"));
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(out, "weights", ls_r_doubles(blend.weights, (size_t)etas.cols));
   ls_set(out, "eta", ls_r_doubles(blend.eta, (size_t)etas.rows));

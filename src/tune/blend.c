@@ -15,6 +15,7 @@ static const double LEAST_DISPERSION = 1e-150;
 typedef struct {
   const ls_loss *loss;
   ls_matrix etas;
+  const double *optimism;
   double entropy; /* its weight, in units of the loss */
   double *logs, *step, *tried, *weights, *eta, *l1;
   double value, tried_value;
@@ -69,9 +70,10 @@ static double try_step(void *context, double length) {
   for (int k = 0; k < count; k++) self->tried[k] = self->logs[k] + length * self->step[k];
   to_simplex(self->tried, count, self->weights);
   ls_gemv(1.0, self->etas, LS_PLAIN, self->weights, 0.0, self->eta);
-  self->tried_value =
-      self->loss->evaluate(self->loss, self->eta, (ls_derivatives){0}) / self->entropy +
-      ls_dot(self->weights, self->tried, count);
+  self->tried_value = (self->loss->evaluate(self->loss, self->eta, (ls_derivatives){0}) +
+                       ls_dot(self->weights, self->optimism, count)) /
+                          self->entropy +
+                      ls_dot(self->weights, self->tried, count);
   return self->tried_value - self->value;
 }
 
@@ -107,6 +109,7 @@ static double find_step(const blend *self) {
   const void *mark = ls_scratch_mark();
   double *gradient = ls_doubles((size_t)count);
   const ls_matrix system = newton_system(self, gradient);
+  ls_axpy(1.0 / self->entropy, self->optimism, gradient, count);
   ls_axpy(1.0, self->logs, gradient, count);
   ls_rescale(gradient, ls_dot(gradient, self->weights, count), -1.0, count, self->step);
   self->step[count] = 0.0;
@@ -144,10 +147,12 @@ static void leave_units_out(const blend *self, ls_sampling rows) {
   }
 }
 
-ls_blend ls_find_blend(const ls_loss *loss, ls_matrix etas, ls_sampling rows, double temperature) {
+ls_blend ls_find_blend(const ls_loss *loss, ls_matrix etas, const double *optimism,
+                       ls_sampling rows, double temperature) {
   const size_t count = (size_t)etas.cols, size = (size_t)etas.rows;
   blend self = {.loss = loss,
                 .etas = etas,
+                .optimism = optimism,
                 .entropy = temperature * find_dispersion(loss, etas, rows),
                 .logs = ls_zeros(count),
                 .step = ls_zeros(count + 1),

@@ -31,8 +31,10 @@ typedef struct {
   double *eta; /* each row's, with the weights one Newton step towards those without its unit */
 } ls_blend;
 
-/* The weights w on the simplex that minimise loss(etas w) / dispersion + temperature sum w log w.
-   `etas` has a column for each member, all of finite loss. */
-ls_blend ls_find_blend(const ls_loss *loss, ls_matrix etas, ls_sampling rows, double temperature);
+/* The weights w on the simplex that minimise (loss(etas w) + optimism'w) / dispersion + temperature
+   sum w log w. `etas` has a column for each member, all of finite loss, and `optimism` is what
+   those losses are flattered by. */
+ls_blend ls_find_blend(const ls_loss *loss, ls_matrix etas, const double *optimism,
+                       ls_sampling rows, double temperature);
 
 #endif

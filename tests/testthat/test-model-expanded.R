@@ -37,8 +37,8 @@ test_that("both models ignore units, the order of rows and the reference level, 
   other <- transform(rows, a = 5 - 1e6 * a, g = relevel(g, "w"))
   for (model in list(model_additive(), model_kernel())) {
     fit <- nic_alpha(curved_formula, rows, model = model)
-    again <- nic_alpha(curved_formula, other[70:1, ], model = model)
-    expect_equal(predict(again, other), predict(fit), tolerance = 1e-4)
+    again <- fit_penalized(curved_formula, other[70:1, ], fit$lambda, model = model)
+    expect_equal(predict(again, other), predict(fit), tolerance = 1e-6)
     far <- suppressMessages(predict(fit, transform(rows[1:3, ], b = c(1e4, 1e300, NA))))
     expect_equal(far[[1]], predict(fit, transform(rows[1, ], b = 12))[[1]], tolerance = 0.1) |>
       suppressMessages()

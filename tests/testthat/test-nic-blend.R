@@ -9,11 +9,11 @@ test_that("the weights minimise their objective, and rows are left out of them",
     simplex <- function(logs) proportions(exp(c(0, logs)))
     simplex(optim(c(0, 0, -4), function(logs) {
       w <- simplex(logs)
-      sum((y - etas %*% w)[rows]^2) / 2 / dispersion + 3 * sum(w * log(w))
+      (sum((y - etas %*% w)[rows]^2) / 2 + 2 * w[[1]]) / dispersion + 3 * sum(w * log(w))
     }, method = "BFGS", control = list(reltol = 1e-14, maxit = 1000))$par)
   }
   spec <- loss_spec(read_loss(gaussian()), list(y = y, weights = rep(1, 80)))
-  found <- native_blend(spec, etas, list(unit = 1:80, counts = rep(1, 80)), 3)
+  found <- native_blend(spec, etas, c(2, 0, 0, 0), list(unit = 1:80, counts = rep(1, 80)), 3)
   expect_equal(found$weights, best(1:80), tolerance = 1e-4)
   whole <- c(etas %*% found$weights)
   refitted <- vapply(1:80, \(i) sum(etas[i, ] * best(-i)), 1)
