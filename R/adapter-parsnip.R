@@ -26,6 +26,8 @@
 #' @param factor How much each term or column is penalized, as in [penalty_ridge()]. To leave
 #'   a covariate unpenalized, use `set_engine("lambdastar", factor = c(treatment = 0))`.
 #' @param ... Arguments of `set_engine()`, such as `criterion`, for [nic_alpha()].
+#' @param blend With `set_engine("lambdastar", blend = TRUE)` the fit is by [nic_blend()], which
+#'   has no `"conf_int"`.
 #' @return A `"lambdastar"` fit.
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)
 #' model <- parsnip::linear_reg() |>
@@ -34,9 +36,13 @@
 #' predict(model, mtcars[1:3, ])
 #' @export
 lambdastar_engine <- function(formula, data, weights = NULL, family = "gaussian",
-                              penalty = NULL, mixture = NULL, ..., factor = NULL) {
+                              penalty = NULL, mixture = NULL, ..., factor = NULL, blend = FALSE) {
   if (!is.null(penalty)) {
     bad_input("penalty", "is chosen by the \"lambdastar\" engine. Leave it unset.")
+  }
+  if (check_flag(blend, "blend")) {
+    if (!is.null(c(mixture, factor))) bad_input("blend", "takes no `mixture` or `factor`.")
+    return(eval(bquote(nic_blend(.(formula), data, .(family), weights = .(weights), ...))))
   }
   is_share <- function(x) x >= 0 & x <= 1
   mixture <- check_numbers(mixture %||% 0, "mixture", "one number from 0 to 1", is_share, 1)

@@ -10,7 +10,8 @@ sample_rows <- function(problem) {
   # Rows are taken in proportion to their weights, in an order that scatters any sorting.
   scattered <- order(native_uniforms(1, n))
   marks <- (seq_len(sample_size) - 0.5) / sample_size * sum(problem$weights)
-  as.matrix(problem$x[scattered[findInterval(marks, cumsum(problem$weights[scattered])) + 1], , drop = FALSE])
+  at <- scattered[findInterval(marks, cumsum(problem$weights[scattered])) + 1]
+  as.matrix(problem$x[at, , drop = FALSE])
 }
 
 # The design's columns for each variable, by name.
@@ -70,7 +71,8 @@ effect_grid <- function(problem, name, columns) {
   at <- unique(c(x))
   if (length(at) > 2) at <- c(stats::quantile(x, 0:12 / 12), seq(min(x), max(x), length.out = 13))
   at <- sort(unique(unname(at)))
-  list(columns = cbind(at), at = at, rug = c(x), labels = if (length(at) < 3) format(at, digits = 3))
+  labels <- if (length(at) < 3) format(at, digits = 3)
+  list(columns = cbind(at), at = at, rug = c(x), labels = labels)
 }
 
 level_coding <- function(levels) {
@@ -85,13 +87,17 @@ variable_effect <- function(blend, columns, grid) {
   point <- rep(seq_along(grid$at), each = nrow(sample))
   x <- sample[rep(seq_len(nrow(sample)), length(grid$at)), , drop = FALSE]
   x[, columns] <- grid$columns[point, ]
-  centred <- function(values) scale(rowsum(values, point) / nrow(sample), scale = FALSE)[, , drop = FALSE]
+  centred <- function(values) {
+    means <- rowsum(values, point) / nrow(sample)
+    sweep(means, 2, colMeans(means))
+  }
   weights <- blend$weights[blend$weights > 1e-3]
   weights <- weights / sum(weights)
   effects <- lapply(names(weights), \(name) centred(member_link(blend, member_eta(name, blend, x))))
   errors <- lapply(names(weights), \(name) effect_errors(name, blend, x, point))
   known <- lengths(errors) > 0
-  errors[!known] <- list(if (any(known)) weighted_sum(errors[known], proportions(weights[known])) else NA)
+  usual <- if (any(known)) weighted_sum(errors[known], proportions(weights[known])) else NA
+  errors[!known] <- list(usual)
   effect <- weighted_sum(effects, weights)
   spreads <- Map(\(own, error) sqrt(error^2 + (own - effect)^2), effects, errors)
   list(effect = effect, error = weighted_sum(spreads, weights))
@@ -108,7 +114,8 @@ effect_errors <- function(name, blend, x, point) {
   # For each point, the mean gradient of each class's link.
   gradients <- lapply(split(seq_along(point), point), function(at) {
     rows <- member_rows(name, blend, x[at, , drop = FALSE])
-    model_gradients(problem$model, fit, rows) %*% kronecker(t(basis), rep(1 / length(at), length(at)))
+    averaging <- kronecker(t(basis), rep(1 / length(at), length(at)))
+    model_gradients(problem$model, fit, rows) %*% averaging
   })
   mean <- Reduce(`+`, gradients) / length(gradients)
   errors <- standard_errors(fit, do.call(cbind, lapply(gradients, `-`, mean)))

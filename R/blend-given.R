@@ -2,8 +2,7 @@
 
 blend_given_fits <- function(members, call) {
   labels <- names(members)
-  if (is.object(members) || length(members) == 0 || is.null(labels) ||
-    !all(nzchar(labels) & !is.na(labels)) || anyDuplicated(labels)) {
+  if (is.object(members) || length(setdiff(labels, c("", NA))) < max(length(members), 1)) {
     bad_input("members", "must be a list of fits, each with a name of its own.")
   }
   members <- Map(read_given_fit, members, paste0("members$", labels))
@@ -35,11 +34,12 @@ check_same_rows <- function(own, first, name) {
       "links" = problem$loss[["family"]]$link, "classes" = problem$loss[["classes"]]
     )
   }
-  same <- mapply(\(a, b) isTRUE(all.equal(a, b, check.attributes = FALSE)), facts(own), facts(first))
+  is_same <- \(a, b) isTRUE(all.equal(a, b, check.attributes = FALSE))
+  same <- mapply(is_same, facts(own), facts(first))
   if (!all(same)) {
     bad_input(
-      "members", "must be fits to the same data, but ", quoted(name), " and the first differ in their ",
-      names(which(!same))[[1]], "."
+      "members", "must be fits to the same data, but ", quoted(name),
+      " and the first differ in their ", names(which(!same))[[1]], "."
     )
   }
 }
@@ -73,8 +73,9 @@ shared_columns <- function(own, joint) {
 # The blueprint's `sources` code new rows: each is a blueprint, and the columns taken from it.
 with_more_columns <- function(problem, own, added) {
   blueprint <- problem$blueprint
+  first <- list(blueprint = blueprint, columns = seq_len(ncol(problem$x)))
   blueprint$sources <- c(
-    blueprint[["sources"]] %||% list(list(blueprint = blueprint, columns = seq_len(ncol(problem$x)))),
+    blueprint[["sources"]] %||% list(first),
     list(list(blueprint = own$blueprint, columns = added))
   )
   blueprint$names <- make.unique(c(blueprint$names, own$blueprint$names[added]))

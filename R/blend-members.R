@@ -49,6 +49,6 @@ reweighted <- function(first, problem, model, refit = TRUE) {
 }
 
 # A member that is fitted again, as in a fold, learns its relevances again.
-refit_member <- function(name, problem) {
-  build_members(sub("plain_", "", name, fixed = TRUE), problem)[[name]]
+as_member <- function(rule, problem) {
+  build_members(sub("plain_", "", rule$member, fixed = TRUE), problem)[[rule$member]]
 }

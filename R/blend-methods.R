@@ -116,8 +116,8 @@ print.summary.lambdastar_blend <- function(x, digits = 4, most = 15, ...) {
 #' @export
 coef.lambdastar_blend <- function(object, ...) {
   NextMethod() %||% abort(
-    "unsupported", "This blend is not linear, so it has no coefficients. Use summary() and plot(), ",
-    "or fit it with `members = c(\"ridge\", \"lasso\")`."
+    "unsupported", "This blend is not linear, so it has no coefficients. Use summary() and ",
+    "plot(), or fit it with `members = c(\"ridge\", \"lasso\")`."
   )
 }
 
@@ -134,7 +134,7 @@ plot.lambdastar_blend <- function(x, which = NULL, most = 6, ...) {
   }
   grids <- lapply(setNames(nm = asked), \(name) effect_grid(blend$problem, name, variables[[name]]))
   grids <- utils::head(grids[lengths(grids) > 0], if (is.null(which)) most else Inf)
-  if (length(grids) == 0) bad_input(if (is.null(which)) "x" else "which", "has no variable to draw.")
+  if (length(grids) == 0) bad_input(if (is.null(which)) "x" else "which", "has nothing to draw.")
   effects <- Map(variable_effect, list(blend), variables[names(grids)], grids)
   draw_effects(grids, effects, list(...))
   invisible(do.call(rbind, unname(Map(effect_frame, names(grids), grids, effects))))

@@ -41,7 +41,8 @@ learn_relevance <- function(fit) {
     return(NULL)
   }
   by_column <- found$variances[match(column_owners(problem$blueprint), variables)]
-  list(columns = replace(by_column, is.na(by_column), 1), variables = variables, moves = found$moves)
+  by_column[is.na(by_column)] <- 1
+  list(columns = by_column, variables = variables, moves = found$moves)
 }
 
 # The fit, with left-out values that leave each row out of the relevance too.
@@ -50,8 +51,9 @@ unlearn_relevance <- function(fit, relevance) {
     return(fit)
   }
   problem <- fit$problem
-  slopes <- if (inherits(problem$model, "lambdastar_kernel")) kernel_slopes(fit, relevance$variables)
-  fit$loo_eta[] <- native_unlearn(ridge_description(fit, relevance$variables), relevance$moves, slopes)
+  variables <- relevance$variables
+  slopes <- if (inherits(problem$model, "lambdastar_kernel")) kernel_slopes(fit, variables)
+  fit$loo_eta[] <- native_unlearn(ridge_description(fit, variables), relevance$moves, slopes)
   fit$loo_loss <- summed_loss(problem$loss, problem, fit$loo_eta)
   fit
 }

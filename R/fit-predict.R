@@ -42,8 +42,7 @@ predict.lambdastar <- function(object, newdata = NULL, type = "link",
   loss <- fit$problem$loss
   type <- check_choice(type, c(loss_types(loss), "terms"), "type")
   if (type == "terms") {
-    if (!isFALSE(se.fit)) bad_input("se.fit", "is not available for terms.")
-    return(predicted_terms(fit, newdata))
+    return(predicted_terms(fit, newdata, se.fit))
   }
   over_rows <- if (is.null(newdata)) {
     if (!is.null(offset)) bad_input("offset", "is for new rows, so it needs `newdata`.")

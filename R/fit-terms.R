@@ -1,7 +1,8 @@
 # The parts of a linear or additive fit's eta, one for each variable.
 
 # A column for each term, or with no formula for each column, centred on the fitted rows.
-predicted_terms <- function(fit, newdata) {
+predicted_terms <- function(fit, newdata, se.fit) {
+  if (!isFALSE(se.fit)) bad_input("se.fit", "is not available for terms.")
   problem <- fit$problem
   check_request(problem, "type = \"terms\"", "one_output")
   if (is_slim(fit)) refuse_slim("object")

@@ -8,17 +8,18 @@
 #' @section Where to look:
 #' | topic | pages |
 #' |---|---|
-#' | fitting | [nic_alpha()], [plugin_ridge()], [fit_penalized()] |
+#' | fitting | [nic_alpha()], [nic_blend()], [plugin_ridge()], [fit_penalized()] |
 #' | using a fit | [predict][predict.lambdastar], [summary][summary.lambdastar] |
 #' | | [plot][plot.lambdastar], [confint][confint.lambdastar], [vcov][vcov.lambdastar] |
-#' | | [the other methods][lambdastar-methods] |
+#' | | [the other methods][lambdastar-methods], [those of a blend][lambdastar_blend-methods] |
 #' | saving it | [slim()], [the format][lambdastar-format] |
 #' | assessing it | [cross_validate()], [assess()], [nic()] |
 #' | losses | any [family], [family_multinomial], [family_ordinal], [family_negbin] |
 #' | | [family_cox], [loss_huber()], [loss_custom()] |
 #' | penalties | [penalty_ridge()], [penalty_lasso()], [penalty_quadratic()], [penalty_tasks()] |
 #' | | [penalty_generative()], [penalty_entropy()], [penalty_custom()], [several_strengths] |
-#' | models | [model_mlp()], [model_nonlinear()], [model_custom()] |
+#' | models | [model_additive()], [model_kernel()] |
+#' | | [model_mlp()], [model_nonlinear()], [model_custom()] |
 #' | data | [clusters], [sparse_x] |
 #' | what works with what | [supported] |
 #' | risk | [oracle_lambda()], [asymptotic_risk()], [simulate_risk()], [james_stein()] |

@@ -5,9 +5,9 @@
 #'
 #' @section The basis:
 #' A numeric column \eqn{x} is put in robust standard units \eqn{t}, about its median, and gives
-#' the softly clipped line \eqn{t / \sqrt{1 + (t / 3)^2}}{t / sqrt(1 + (t / 3)^2)}. It also gives the
-#' four waves \eqn{\sqrt{2} \cos(\pi k F(x)) / k}{sqrt(2) cos(pi k F(x)) / k}, where \eqn{F} joins 17
-#' of its quantiles. So a curve bends most freely where the data are dense, and levels off far
+#' the softly clipped line \eqn{t / \sqrt{1 + (t / 3)^2}}{t / sqrt(1 + (t / 3)^2)}. It also gives
+#' four waves \eqn{\sqrt{2} \cos(\pi k F(x)) / k}{sqrt(2) cos(pi k F(x)) / k}, where \eqn{F} joins
+#' 17 of its quantiles. So a curve bends most freely where the data are dense, and levels off far
 #' from them. A column with two values, and each level of a factor, gives only the line.
 #'
 #' The basis is learned from the predictors alone, and `standardize` has no effect on it. The
@@ -16,7 +16,7 @@
 #' sparse `x`.
 #' @return A model, for the `model` argument of [nic_alpha()] and the other fitters. The fit's
 #'   coefficients are those of the basis, and `predict(type = "terms")` gives the curves.
-#' @seealso [model_kernel()] for interactions, and [nic_blend()], which weighs both against linear fits.
+#' @seealso [model_kernel()] for interactions, and [nic_blend()] to weigh both against lines.
 #' @examples
 #' air <- na.omit(airquality)
 #' fit <- nic_alpha(log(Ozone) ~ Solar.R + Wind + Temp, air, model = model_additive())

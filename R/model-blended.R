@@ -118,7 +118,7 @@ slim_blend <- function(fit) {
     replace(member, "problem", list(store_parts(member$problem)))
   })
   problem <- kept$problem
-  problem$model$recipes <- if (!is.null(problem$model$recipes)) lapply(problem$model$recipes, `[`, "columns")
+  problem$model <- blended_model(lapply(problem$model$recipes, `[`, "columns"))
   for (at in seq_along(problem$blueprint[["sources"]])) {
     problem$blueprint$sources[[at]] <- with_least_homes(problem$blueprint$sources[[at]])
   }

@@ -43,8 +43,21 @@ prepare_model.lambdastar_expanded <- function(model, problem) {
 }
 
 basis_inputs <- function(model, x) {
-  x <- recode_columns(model$inputs$recoding, as.matrix(x))
+  x <- recode_with_ties(model$inputs$recoding, as.matrix(x))
   if (length(model$inputs$columns) < ncol(x)) x[, model$inputs$columns, drop = FALSE] else x
+}
+
+# A basis tells values apart however close they are, so the rounding of a recoding is removed.
+recode_with_ties <- function(recoding, x) {
+  recoded <- recode_columns(recoding, x)
+  end <- ncol(x) - length(recoded_from(recoding))
+  for (block in recoding) {
+    at <- end + seq_len(ncol(block$map))
+    end <- max(at)
+    noise <- 1e-12 * abs(x[, block$from, drop = FALSE]) %*% abs(block$map)
+    recoded[, at] <- signif(recoded[, at] * (abs(recoded[, at]) > noise), 12)
+  }
+  recoded
 }
 
 on_basis <- function(model, rows) {

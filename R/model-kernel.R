@@ -29,7 +29,8 @@
 #' nic(surface, plane)
 #' @export
 model_kernel <- function(reach = 0.8) {
-  reach <- check_numbers(reach, "reach", "one number from 0.01 to 100", \(x) x >= 0.01 & x <= 100, 1)
+  is_usable <- function(x) x >= 0.01 & x <= 100
+  reach <- check_numbers(reach, "reach", "one number from 0.01 to 100", is_usable, 1)
   new_part(c("kernel", "expanded"), "model", reach = unname(reach))
 }
 

@@ -65,7 +65,7 @@ nic_blend <- function(x, y, family = gaussian(), ..., members = NULL, weights = 
   call <- match.call()
   if (is.list(members)) {
     others <- setdiff(names(call)[-1], "members")
-    if (length(others) > 0) bad_input(others[[1]], "cannot go with fits, which have their own data.")
+    if (length(others) > 0) bad_input(others[[1]], "cannot go with a list of fits.")
     return(blend_given_fits(members, call))
   }
   rule <- list(kind = "blend", members = read_member_kinds(members))
@@ -94,12 +94,12 @@ check_blendable <- function(problem) {
   }
 }
 
-# In nats. On the development half of the benchmark's panel, anything from 1 to 4 does about as well.
+# In nats. On the development half of the benchmark's panel, 1 to 4 do about equally well.
 blend_temperature <- 3
 
 blended_fit <- function(rule, problem) {
-  members <- if (is.null(rule$members)) refit_given(problem) else build_members(rule$members, problem)
-  new_blend(members, problem)
+  kinds <- rule$members
+  new_blend(if (is.null(kinds)) refit_given(problem) else build_members(kinds, problem), problem)
 }
 
 new_blend <- function(members, problem) {
@@ -115,7 +115,8 @@ new_blend <- function(members, problem) {
     trace = mean_of("trace"), loo_eta = found$loo_eta, loo_loss = found$loss,
     tuning_loss = found$optimism, problem = problem,
     eta = weighted_sum(lapply(members, \(fit) common_eta(fit, fit$eta, problem)), found$weights),
-    na.action = problem$na.action, hessian = problem$control$hessian, format_version = format_version
+    na.action = problem$na.action, hessian = problem$control$hessian,
+    format_version = format_version
   )
   fit$loss <- summed_loss(problem$loss, problem, fit$eta)
   if (is_linear) fit$coefficients <- blended_coefficients(members, found$weights, problem)

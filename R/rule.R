@@ -21,7 +21,7 @@ fit_by_rule <- function(rule, problem) {
 apply_rule <- function(rule, problem) {
   switch(rule$kind,
     given = run_fit(problem, rule, "none", rule$lambda),
-    tuned = if (is.null(rule$member)) run_fit(problem, rule, "each") else refit_member(rule$member, problem),
+    tuned = if (is.null(rule$member)) run_fit(problem, rule, "each") else as_member(rule, problem),
     blend = blended_fit(rule, problem),
     plugin = choose_plugin(rule, problem),
     debiased = debiased_fit(rule, problem)

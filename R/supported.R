@@ -34,6 +34,9 @@
 #' | generative | | | | | | | no | no | no | no | no | yes | yes |
 #' | entropy | | | | | | | no | no | yes | no | no | yes | yes |
 #'
+#' [model_additive()], [model_kernel()] and [nic_blend()] take any loss, and clusters, but no tasks.
+#' The two models need a dense `x` and a ridge.
+#'
 #' [penalty_tasks()] needs tasks. A list of penalties works wherever all its
 #' members do, but cannot hold the lasso or [penalty_tasks()].
 #' @name supported

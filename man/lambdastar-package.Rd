@@ -14,17 +14,18 @@ know.
 \section{Where to look}{
 \tabular{ll}{
    topic \tab pages \cr
-   fitting \tab \code{\link[=nic_alpha]{nic_alpha()}}, \code{\link[=plugin_ridge]{plugin_ridge()}}, \code{\link[=fit_penalized]{fit_penalized()}} \cr
+   fitting \tab \code{\link[=nic_alpha]{nic_alpha()}}, \code{\link[=nic_blend]{nic_blend()}}, \code{\link[=plugin_ridge]{plugin_ridge()}}, \code{\link[=fit_penalized]{fit_penalized()}} \cr
    using a fit \tab \link[=predict.lambdastar]{predict}, \link[=summary.lambdastar]{summary} \cr
     \tab \link[=plot.lambdastar]{plot}, \link[=confint.lambdastar]{confint}, \link[=vcov.lambdastar]{vcov} \cr
-    \tab \link[=lambdastar-methods]{the other methods} \cr
+    \tab \link[=lambdastar-methods]{the other methods}, \link[=lambdastar_blend-methods]{those of a blend} \cr
    saving it \tab \code{\link[=slim]{slim()}}, \link[=lambdastar-format]{the format} \cr
    assessing it \tab \code{\link[=cross_validate]{cross_validate()}}, \code{\link[=assess]{assess()}}, \code{\link[=nic]{nic()}} \cr
    losses \tab any \link{family}, \link{family_multinomial}, \link{family_ordinal}, \link{family_negbin} \cr
     \tab \link{family_cox}, \code{\link[=loss_huber]{loss_huber()}}, \code{\link[=loss_custom]{loss_custom()}} \cr
    penalties \tab \code{\link[=penalty_ridge]{penalty_ridge()}}, \code{\link[=penalty_lasso]{penalty_lasso()}}, \code{\link[=penalty_quadratic]{penalty_quadratic()}}, \code{\link[=penalty_tasks]{penalty_tasks()}} \cr
     \tab \code{\link[=penalty_generative]{penalty_generative()}}, \code{\link[=penalty_entropy]{penalty_entropy()}}, \code{\link[=penalty_custom]{penalty_custom()}}, \link{several_strengths} \cr
-   models \tab \code{\link[=model_mlp]{model_mlp()}}, \code{\link[=model_nonlinear]{model_nonlinear()}}, \code{\link[=model_custom]{model_custom()}} \cr
+   models \tab \code{\link[=model_additive]{model_additive()}}, \code{\link[=model_kernel]{model_kernel()}} \cr
+    \tab \code{\link[=model_mlp]{model_mlp()}}, \code{\link[=model_nonlinear]{model_nonlinear()}}, \code{\link[=model_custom]{model_custom()}} \cr
    data \tab \link{clusters}, \link{sparse_x} \cr
    what works with what \tab \link{supported} \cr
    risk \tab \code{\link[=oracle_lambda]{oracle_lambda()}}, \code{\link[=asymptotic_risk]{asymptotic_risk()}}, \code{\link[=simulate_risk]{simulate_risk()}}, \code{\link[=james_stein]{james_stein()}} \cr

@@ -12,7 +12,8 @@ lambdastar_engine(
   penalty = NULL,
   mixture = NULL,
   ...,
-  factor = NULL
+  factor = NULL,
+  blend = FALSE
 )
 }
 \arguments{
@@ -27,6 +28,9 @@ lambdastar_engine(
 
 \item{factor}{How much each term or column is penalized, as in \code{\link[=penalty_ridge]{penalty_ridge()}}. To leave
 a covariate unpenalized, use \code{set_engine("lambdastar", factor = c(treatment = 0))}.}
+
+\item{blend}{With \code{set_engine("lambdastar", blend = TRUE)} the fit is by \code{\link[=nic_blend]{nic_blend()}}, which
+has no \code{"conf_int"}.}
 }
 \value{
 A \code{"lambdastar"} fit.

@@ -17,9 +17,9 @@ usual ridge on a fixed basis, so it works with every family, criterion and fitte
 \section{The basis}{
 
 A numeric column \eqn{x} is put in robust standard units \eqn{t}, about its median, and gives
-the softly clipped line \eqn{t / \sqrt{1 + (t / 3)^2}}{t / sqrt(1 + (t / 3)^2)}. It also gives the
-four waves \eqn{\sqrt{2} \cos(\pi k F(x)) / k}{sqrt(2) cos(pi k F(x)) / k}, where \eqn{F} joins 17
-of its quantiles. So a curve bends most freely where the data are dense, and levels off far
+the softly clipped line \eqn{t / \sqrt{1 + (t / 3)^2}}{t / sqrt(1 + (t / 3)^2)}. It also gives
+four waves \eqn{\sqrt{2} \cos(\pi k F(x)) / k}{sqrt(2) cos(pi k F(x)) / k}, where \eqn{F} joins
+17 of its quantiles. So a curve bends most freely where the data are dense, and levels off far
 from them. A column with two values, and each level of a factor, gives only the line.
 
 The basis is learned from the predictors alone, and \code{standardize} has no effect on it. The
@@ -35,5 +35,5 @@ fit
 plot(air$Wind, predict(fit, type = "terms")[, "Wind"])
 }
 \seealso{
-\code{\link[=model_kernel]{model_kernel()}} for interactions, and \code{\link[=nic_blend]{nic_blend()}}, which weighs both against linear fits.
+\code{\link[=model_kernel]{model_kernel()}} for interactions, and \code{\link[=nic_blend]{nic_blend()}} to weigh both against lines.
 }

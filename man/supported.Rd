@@ -38,6 +38,9 @@ of \code{predict()}. A blank marks two that cannot be asked for together.\tabula
 }
 
 
+\code{\link[=model_additive]{model_additive()}}, \code{\link[=model_kernel]{model_kernel()}} and \code{\link[=nic_blend]{nic_blend()}} take any loss, and clusters, but no tasks.
+The two models need a dense \code{x} and a ridge.
+
 \code{\link[=penalty_tasks]{penalty_tasks()}} needs tasks. A list of penalties works wherever all its
 members do, but cannot hold the lasso or \code{\link[=penalty_tasks]{penalty_tasks()}}.
 }

@@ -1,5 +1,4 @@
-# nic_blend() beside cv.glmnet, ranger, mgcv and gbm: held-out loss, the honesty of the printed loss,
-# and time.
+# nic_blend() beside cv.glmnet, ranger, mgcv and gbm: test loss, printed loss and time.
 #
 #   Rscript blend.R PANEL HARD_CASES [CACHE [part ...]]
 #
@@ -91,7 +90,9 @@ parts <- list(
     report("the other half", ratios[!used])
   },
   slow_peers = function() compare("panel", panel(), c("gam", "gbm"), splits = 2),
-  outside = function() compare("outside", outside_sets(), c("cv.glmnet", "ranger")),
+  outside = function() {
+    compare("outside", outside_sets(problem, dataset), c("cv.glmnet", "ranger"))
+  },
   small = function() {
     small <- lapply(panel(), \(problem) replace(problem, "n", max(18, round(0.3 * problem$n))))
     compare("small", small, "cv.glmnet")
@@ -127,9 +128,7 @@ parts <- list(
     cat("Times faster, in the geometric mean:", round(exp(mean(log(faster))), 2), "\n")
   },
   # Run each of these alone, since the peak memory is the whole process's.
-  large = function() time_large(function(split) {
-    predict(nic_blend(split$x, split$y), split$new_x)
-  }),
+  large = function() time_large(\(split) predict(nic_blend(split$x, split$y), split$new_x)),
   large_ranger = function() time_large(peers$ranger)
 )
 

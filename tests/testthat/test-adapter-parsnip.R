@@ -113,3 +113,12 @@ test_that("the engine is there whichever package is loaded first", {
     expect_equal(system2(file.path(R.home("bin"), "Rscript"), shQuote(script), TRUE), "TRUE")
   }
 })
+
+test_that("the engine fits a blend", {
+  skip_if_not_installed("parsnip")
+  model <- parsnip::set_engine(parsnip::multinom_reg(), "lambdastar", blend = TRUE)
+  rows <- iris[seq(1, 150, 3), ]
+  predicted <- predict(parsnip::fit(model, Species ~ ., rows), iris, type = "prob")
+  own <- predict(nic_blend(Species ~ ., rows, "multinomial"), iris, "response")
+  expect_equal(as.matrix(predicted), own, ignore_attr = TRUE)
+})

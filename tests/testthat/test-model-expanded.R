@@ -52,6 +52,12 @@ test_that("both models ignore units, the order of rows and the reference level, 
   }
 })
 
+test_that("a factor's contrasts change nothing, in an interaction too", {
+  rows <- curved_rows(70)
+  fit <- \(data) fit_penalized(y ~ a * g, data, 2, model = model_additive())
+  expect_equal(predict(fit(transform(rows, g = ordered(g)))), predict(fit(rows)), tolerance = 1e-6)
+})
+
 test_that("a kernel's centres are few among many rows, whatever their order", {
   x <- as.matrix(curved_rows(500)[1:3])
   at <- spaced_rows(x, 50)

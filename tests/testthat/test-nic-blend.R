@@ -74,7 +74,8 @@ test_that("a blend finds curves and interactions, and says so", {
     ignore_attr = TRUE
   )
   expect_equal(blend$loo_loss, sum(residuals(blend, loo = TRUE)^2) / 2)
-  expect_equal(cross_validate(blend, rep(1:5, 40))$metrics[["loss"]], blend$loo_loss, tolerance = 0.3)
+  held <- cross_validate(blend, rep(1:5, 40))
+  expect_equal(held$metrics[["loss"]], blend$loo_loss, tolerance = 0.3)
 })
 
 test_that("with nothing to learn, the left-out loss is that of the mean", {
@@ -116,7 +117,8 @@ test_that("one wild row does not wreck a prediction", {
 test_that("a linear blend has coefficients, and no other has", {
   blend <- nic_blend(mpg ~ ., mtcars, members = c("ridge", "lasso"))
   new <- 50 * mtcars[1:3, ]
-  expect_equal(suppressMessages(predict(blend, new)), drop(model.matrix(mpg ~ ., new) %*% coef(blend)))
+  by_hand <- drop(model.matrix(mpg ~ ., new) %*% coef(blend))
+  expect_equal(suppressMessages(predict(blend, new)), by_hand)
   curved <- update(blend, members = "kernel")
   expect_named(curved$weights, c("kernel", "plain_kernel"))
   for (method in list(coef, vcov, confint)) {
@@ -190,7 +192,8 @@ test_that("fits of one's own are blended, whatever their columns", {
   expect_equal(coef(blend)[["b:c"]], blend$weights[[1]] * coef(fits$product)[["b:c"]])
   folds <- rep(1:2, 40)
   half <- nic_blend(members = lapply(fits, update, data = rows[folds == 1, ]))
-  expect_equal(cross_validate(blend, folds)$predictions[folds == 2], predict(half, rows[folds == 2, ]))
+  held <- cross_validate(blend, folds)$predictions
+  expect_equal(held[folds == 2], predict(half, rows[folds == 2, ]))
   refuses <- function(message, ...) {
     expect_error(nic_blend(...), message, class = "lambdastar_bad_input")
   }
