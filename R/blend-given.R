@@ -22,6 +22,7 @@ read_given_fit <- function(fit, argument) {
   if (is.data.frame(fit$problem$x)) {
     refuse_setting(blended_model(), part_label(fit$problem$model), "a design matrix")
   }
+  fit$problem <- without_codes(fit$problem)
   fit
 }
 

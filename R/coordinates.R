@@ -7,7 +7,8 @@ new_coordinates <- function(problem, coding) {
   centred <- is_centred(problem$model, problem)
   recoding <- find_recoding(blueprint, coding, centred)
   recoding <- c(recoding, penalty_blocks(problem$penalty, problem, recoded_from(recoding)))
-  moments <- native_columns(recode_columns(recoding, problem$x), problem$weights)
+  recoding <- c(recoding, held_block(blueprint))
+  moments <- recoded_moments(recoding, problem$x, problem$weights)
   if (!all(is.finite(moments$spread))) refuse_values(problem)
   center <- moments$mean * centred
   source <- column_sources(recoding, blueprint)
@@ -72,7 +73,7 @@ to_data_scale <- function(coordinates, theta) {
   rbind(
     if (coordinates$intercept) theta[1, ] - crossprod(coordinates$center, slopes),
     across_recoding(
-      coordinates$recoding, recoded, design_width(coordinates), FALSE, `%*%`
+      coordinates$recoding, recoded, design_width(coordinates), FALSE, map_times
     )
   )
 }
@@ -80,7 +81,7 @@ to_data_scale <- function(coordinates, theta) {
 # The transpose of to_data_scale(): it takes rows of the design, or gradients.
 to_internal_dual <- function(coordinates, values) {
   values <- as.matrix(values)
-  slopes <- recoded_slopes(coordinates, values, crossprod)
+  slopes <- recoded_slopes(coordinates, values, map_crossprod)
   if (!coordinates$intercept) {
     return(slopes / coordinates$scale)
   }
@@ -91,10 +92,7 @@ to_internal_dual <- function(coordinates, values) {
 # The inverse of to_data_scale(), for coefficients that it can give.
 to_internal_scale <- function(coordinates, beta) {
   beta <- as.matrix(beta)
-  slopes <- recoded_slopes(coordinates, beta, function(map, rows) {
-    solution <- qr.coef(qr(map), rows)
-    replace(solution, is.na(solution), 0)
-  })
+  slopes <- recoded_slopes(coordinates, beta, map_solve)
   rbind(
     if (coordinates$intercept) beta[1, ] + crossprod(coordinates$center, slopes),
     slopes * coordinates$scale

@@ -3,7 +3,7 @@
 # A term's columns are products of one column from each variable, so their mean over a factor's
 # levels is the product with that factor's mean coding.
 average_unseen <- function(blueprint, frame) {
-  x <- code_frame(blueprint, frame, "newdata", strict = FALSE)
+  x <- code_frame(blueprint, frame, "newdata", strict = FALSE, expand = FALSE)
   columns <- as.list(frame)
   factors <- blueprint$factors[names(blueprint$factors) %in% names(frame)]
   columns[names(factors)] <- Map(code_factor, columns[names(factors)], factors)
@@ -13,6 +13,7 @@ average_unseen <- function(blueprint, frame) {
   terms <- attr(frame, "terms")
   codings <- term_codings(terms, names(frame), factors)
   bare <- attr(terms, "bare")$names
+  held <- NULL
   for (term in unique(attr(x, "assign"))) {
     coding <- if (term <= ncol(codings)) {
       setNames(codings[, term], rownames(codings))
@@ -21,14 +22,17 @@ average_unseen <- function(blueprint, frame) {
     }
     names <- names(coding)[coding > 0]
     rows <- which(Reduce(`|`, unseen[intersect(names, names(unseen))], FALSE))
-    if (length(rows) > 0) {
+    if (identical(names, held_name(blueprint))) {
+      x[rows, attr(x, "assign") == term] <- 0
+      held <- list(term = term, factor = factors[[names]])
+    } else if (length(rows) > 0) {
       blocks <- lapply(names, function(name) {
         variable_block(take_lines(columns[[name]], rows), coding[[name]], unseen[[name]][rows])
       })
       x[rows, attr(x, "assign") == term] <- Reduce(row_products, blocks)
     }
   }
-  x
+  if (is.null(held)) x else expand_codes(x, held$term, held$factor)
 }
 
 # For each variable and term: 0 if it is absent, 1 for contrasts, 2 for a column for each level.

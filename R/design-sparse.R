@@ -46,9 +46,12 @@ as_predictors.Matrix <- function(x, argument = "x") {
 
 is_sparse <- function(x) isS4(x) && inherits(x, "dgCMatrix")
 
+# A design that is sparse for the sake of a held factor can do all that a dense one can.
+is_given_sparse <- function(problem) is_sparse(problem[["x"]]) && !holds_factor(problem$blueprint)
+
 # How `x` is stored has capabilities, as the other parts do.
 storage_part <- function(problem) {
-  if (!is_sparse(problem[["x"]])) {
+  if (!is_given_sparse(problem)) {
     return(new_part("dense", "storage"))
   }
   new_part("sparse", "storage", large = min(dim(problem$x)) > problem$control$factor_limit)

@@ -1,9 +1,10 @@
 # The design matrix `x`, coded as lm() codes it but with no intercept column, and
 # the `blueprint` that codes new data in the same way.
 
-build_design <- function(predictors, contrasts) {
+# With `hold`, a factor with many levels may be held as codes.
+build_design <- function(predictors, contrasts, hold = FALSE) {
   if (is.data.frame(predictors)) {
-    return(frame_design(predictors, contrasts))
+    return(frame_design(predictors, contrasts, hold))
   }
   given <- colnames(predictors)
   names <- fill_names(given, sprintf("x%d", seq_len(ncol(predictors))))
@@ -15,7 +16,7 @@ is_categorical <- function(column) {
   is.factor(column) || is.character(column) || is.logical(column)
 }
 
-frame_design <- function(frame, contrasts) {
+frame_design <- function(frame, contrasts, hold) {
   terms <- attr(frame, "terms")
   uses <- attr(terms, "factors")
   used <- is_predictor(terms, length(frame))
@@ -32,6 +33,7 @@ frame_design <- function(frame, contrasts) {
     terms = terms, factors = factors,
     widths = vapply(.subset(frame, used & !categorical), NCOL, 1L)
   )
+  if (hold) blueprint <- hold_factor(blueprint, frame)
   check_design_size(blueprint, frame)
   if (any(categorical)) {
     computed <- which(vapply(attr(terms, "variables"), is.call, NA)[-1])
@@ -60,12 +62,13 @@ read_factor <- function(column, name, contrasts) {
     getOption("contrasts")[[1 + is.ordered(column)]]
   } else {
     width <- if (is.matrix(wanted)) ncol(wanted)
+    if (is.function(wanted)) check_factor_side(nlevels(values), name)
     blaming("contrasts", attr(`contrasts<-`(values, width, wanted), "contrasts"))
   }
   list(levels = levels(values), contrasts = coding)
 }
 
-# An ID predicts nothing, and coding it takes time in the cube of its levels.
+# An ID predicts nothing, and a large one is taken for a mistake.
 most_id_levels <- 2000
 
 # As a factor. They are counted first, since sorting many is slow.
@@ -84,25 +87,33 @@ distinct_values <- function(column, name) {
       ", too many to code. If it is an ID, drop it; if it holds numbers or dates, convert it."
     )
   }
-  check_side(length(values) - 1, paste("The factor", quoted(name)))
   levels <- if (is.factor(column)) values else sort(values)
   structure(seq_along(levels), levels = levels, class = "factor")
 }
 
 check_design_size <- function(blueprint, frame) {
+  counts <- replace(level_counts(blueprint$factors), held_name(blueprint), 0)
+  check_factor_side(max(counts, 0), names(which.max(counts)))
+  columns <- dense_width(blueprint, frame)
+  check_entries(nrow(frame), columns)
+  check_side(min(nrow(frame), columns))
+}
+
+check_factor_side <- function(count, name) check_side(count - 1, paste("The factor", quoted(name)))
+
+# The design's columns, of which a held factor has one.
+dense_width <- function(blueprint, frame) {
   uses <- attr(blueprint$terms, "factors")
   if (length(uses) == 0) {
-    return()
+    return(0)
   }
-  levels <- lengths(lapply(blueprint$factors, `[[`, "levels"))
-  widths <- c(blueprint$widths, levels - 1)
+  widths <- c(blueprint$widths, level_counts(blueprint$factors) - 1)
+  widths[held_name(blueprint)] <- 1
   widths <- widths[match(names(frame), names(widths))]
   written <- seq_len(nrow(uses))
   wide <- which(widths[written] > 1)
   products <- exp(crossprod(uses[wide, , drop = FALSE] > 0, log(widths[wide])))
-  columns <- sum(products, widths[-written])
-  check_entries(nrow(frame), round(columns))
-  check_side(min(nrow(frame), round(columns)))
+  round(sum(products, widths[-written]))
 }
 
 # With `strict = FALSE`, an unseen level is taken as missing.
@@ -142,7 +153,8 @@ code_number <- function(column, width, name, argument) {
 
 is_plain_vector <- function(column) is.numeric(column) && is.null(attributes(column))
 
-code_frame <- function(blueprint, frame, argument, strict = TRUE) {
+# Without `expand`, a held factor is left as one column of codes.
+code_frame <- function(blueprint, frame, argument, strict = TRUE, expand = TRUE) {
   terms <- attr(frame, "terms")
   columns <- unclass(frame)
   factor_at <- match(names(columns), names(blueprint$factors))
@@ -158,7 +170,13 @@ code_frame <- function(blueprint, frame, argument, strict = TRUE) {
     columns[[j]] <-
       code_number(columns[[j]], widths[[j]], names(columns)[[j]], argument)
   }
-  blaming(argument, design_matrix(terms, columns, !is.na(factor_at) | !is.na(widths)))
+  held <- which(names(columns) %in% held_name(blueprint))
+  columns[held] <- lapply(columns[held], as.double)
+  x <- blaming(argument, design_matrix(terms, columns, !is.na(factor_at) | !is.na(widths)))
+  if (length(held) == 0 || !expand) {
+    return(x)
+  }
+  expand_codes(x, lone_term(terms, names(columns), held), blueprint$factors[[factor_at[[held]]]])
 }
 
 term_labels <- function(blueprint) {

@@ -171,6 +171,7 @@ model.matrix.lambdastar <- function(object, data = NULL, ...) {
   } else {
     model_newdata(problem$model, problem$blueprint, data)$x
   }
+  if (holds_factor(problem$blueprint)) x <- as_dense(x)
   colnames(x) <- problem$blueprint$names
   if (problem$intercept) x <- cbind("(Intercept)" = 1, x)
   if (!is.null(problem$blueprint$assign)) {

@@ -15,6 +15,9 @@ prepare_model.lambdastar_linear <- function(model, problem) {
 
 #' @export
 predictor_spec.lambdastar_linear <- function(model, problem) {
+  if (has_held_block(model$coordinates$recoding)) {
+    return(held_spec(model$coordinates, problem$x))
+  }
   kind <- if (is_sparse(problem$x)) "sparse" else "linear"
   c(kind = kind, design_spec(model$coordinates, problem$x))
 }

@@ -22,7 +22,7 @@ model_design <- function(model, predictors, contrasts) UseMethod("model_design")
 
 #' @export
 model_design.default <- function(model, predictors, contrasts) {
-  build_design(predictors, contrasts)
+  build_design(predictors, contrasts, hold = is_plain_linear(model))
 }
 
 model_newdata <- function(model, blueprint, newdata) UseMethod("model_newdata")

@@ -69,7 +69,7 @@ nic_blend <- function(x, y, family = gaussian(), ..., members = NULL, weights = 
     return(blend_given_fits(members, call))
   }
   rule <- list(kind = "blend", members = read_member_kinds(members))
-  problem <- read_problem(environment(), call, parent.frame())
+  problem <- without_codes(read_problem(environment(), call, parent.frame()))
   check_blendable(problem)
   rule$members <- rule$members %||% if (is_sparse(problem$x)) member_kinds[1:2] else member_kinds
   fit_by_rule(rule, problem)

@@ -75,7 +75,7 @@ basis_line <- function(call, width, terms) {
 penalty_blocks.lambdastar_ridge <- function(penalty, problem, taken) {
   blocks <- lapply(names(penalty[["lines"]]), function(term) {
     from <- which(problem$blueprint$assign == term)
-    x <- problem$x[, from, drop = FALSE]
+    x <- as.matrix(problem$x[, from, drop = FALSE])
     if (any(from %in% taken) || !all(is.finite(x))) {
       return(NULL)
     }

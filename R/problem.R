@@ -83,7 +83,7 @@ prepare_problem <- function(problem, penalty = problem$penalty) {
   penalty <- read_penalty(penalty %||% default_penalty(problem$model))
   problem$penalty <- model_penalty(problem$model, penalty)
   check_support(problem_parts(problem))
-  problem <- adapt_problem(problem$loss, settle_unit(problem))
+  problem <- settle_storage(adapt_problem(problem$loss, settle_unit(problem)))
   problem$model <- prepare_model(problem$model, problem)
   problem
 }

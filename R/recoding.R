@@ -29,6 +29,7 @@ find_recoding <- function(blueprint, coding, intercept) {
   families <- term_families(uses, blueprint$factors, intercept)
   lone <- intercept & vapply(families, \(terms) sum(uses[, terms]) == 1, NA)
   alone <- c(lone_factors(as.integer(families[lone]), uses), bare_factors(blueprint))
+  alone <- alone[!names(alone) %in% held_name(blueprint)]
   columns <- split(seq_along(blueprint$assign), factor(blueprint$assign, seq_len(max(alone, 0))))
   blocks <- c(
     Map(main_effect_block, alone, blueprint$factors[names(alone)], columns[alone], coding),
@@ -44,7 +45,7 @@ lone_factors <- function(terms, uses) {
 
 bare_factors <- function(blueprint) {
   terms <- bare_term_numbers(blueprint$terms)
-  terms[lengths(lapply(blueprint$factors[names(terms)], `[[`, "levels")) > 2]
+  terms[level_counts(blueprint$factors[names(terms)]) > 2]
 }
 
 # A factor that interacts with nothing is coded by its contrast matrix alone.
@@ -55,7 +56,14 @@ main_effect_block <- function(term, factor, columns, coding) {
 }
 
 grid_blocks <- function(families, blueprint, uses, coding, intercept) {
-  grid <- term_grid(blueprint, uses[, unlist(families), drop = FALSE])
+  uses <- uses[, unlist(families), drop = FALSE]
+  # The other factors stay at one level throughout the grid.
+  idle <- !names(blueprint$factors) %in% rownames(uses)[rowSums(uses) > 0]
+  blueprint$factors[idle] <- lapply(blueprint$factors[idle], function(factor) {
+    levels <- utils::head(factor$levels, 2)
+    list(levels = levels, contrasts = symmetric_contrasts(length(levels), coding))
+  })
+  grid <- term_grid(blueprint, uses)
   given <- code_frame(blueprint, grid$frame, "data")
   blueprint$factors <- lapply(blueprint$factors, function(factor) {
     factor$contrasts <- symmetric_contrasts(length(factor$levels), coding)
@@ -83,7 +91,7 @@ variable_uses <- function(blueprint) {
 
 # Terms with a factor, and their margins, grouped where they share a variable.
 term_families <- function(uses, factors, intercept) {
-  counts <- lengths(lapply(factors, `[[`, "levels"))
+  counts <- level_counts(factors)
   has <- function(names) colSums(uses[rownames(uses) %in% names, , drop = FALSE]) > 0
   order <- colSums(uses)
   plain <- intercept & order == 1 & !has(names(counts)[counts > 2])
@@ -146,13 +154,13 @@ recode_columns <- function(recoding, x) {
 }
 
 # Carries the rows of `values` across a recoding, `forward` from the design's p
-# columns or back to them. `move(map, rows)` does so for one block.
+# columns or back to them. `move(block, rows)` does so for one block.
 across_recoding <- function(recoding, values, p, forward, move) {
   if (length(recoding) == 0) {
     return(values)
   }
   plain <- seq_len(p)[-recoded_from(recoding)]
-  widths <- vapply(recoding, \(block) ncol(block$map), 1L)
+  widths <- vapply(recoding, \(block) ncol(block[["map"]]) %||% length(block$from), 1L)
   ends <- length(plain) + cumsum(widths)
   out <- matrix(0, if (forward) max(ends) else p, ncol(values))
   sides <- function(design, recoded) {
@@ -162,7 +170,7 @@ across_recoding <- function(recoding, values, p, forward, move) {
   out[at[[2]], ] <- values[at[[1]], ]
   for (b in seq_along(recoding)) {
     at <- sides(recoding[[b]]$from, ends[[b]] - widths[[b]] + seq_len(widths[[b]]))
-    out[at[[2]], ] <- move(recoding[[b]]$map, values[at[[1]], , drop = FALSE])
+    out[at[[2]], ] <- move(recoding[[b]], values[at[[1]], , drop = FALSE])
   }
   out
 }

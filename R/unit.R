@@ -77,7 +77,7 @@ settle_unit <- function(problem) {
 # Whether blocks of rows can be left out, and at no great cost.
 leaves_blocks <- function(problem) {
   needs <- unlist(lapply(problem_parts(problem), \(part) part_capabilities(part)$needs))
-  !is_sparse(problem$x) && is.null(problem[["task"]]) && !"single_rows" %in% needs
+  !is_given_sparse(problem) && is.null(problem[["task"]]) && !"single_rows" %in% needs
 }
 
 unit_kind <- function(problem) sub("lambdastar_", "", class(problem$unit)[[1]], fixed = TRUE)

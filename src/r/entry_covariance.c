@@ -67,7 +67,9 @@ static bool may_be_singular(const ls_session *session) {
     if (engine->point.lambda[a] == 0.0) return true;
   }
   const ls_predictor *predictor = engine->problem->predictor;
-  const bool deficient = engine->curvature->root && engine->curvature->root->form == LS_FULL_ROOT;
+  const ls_curvature *curvature = engine->curvature;
+  const bool deficient = curvature->root ? curvature->root->form == LS_FULL_ROOT
+                                         : curvature->rank < curvature->active.count;
   return session->m <= predictor->n && (deficient || predictor->m < session->m);
 }
 

@@ -1,5 +1,6 @@
 /* Every kind of predictor. */
 #include "design/dense.h"
+#include "model/predictor_factor.h"
 #include "model/predictor_tasks.h"
 #include "r/parts.h"
 
@@ -12,6 +13,18 @@ static ls_matrix read_design(SEXP spec) {
 }
 
 static ls_predictor *read_linear(SEXP spec) { return ls_linear_predictor(read_design(spec)); }
+
+static ls_predictor *read_factor(SEXP spec) {
+  const ls_matrix dense = read_design(spec);
+  const ls_index codes = ls_field_index(spec, "codes");
+  const int levels = Rf_length(ls_field(spec, "shift")) + 1;
+  bool valid = codes.count == dense.rows;
+  for (int i = 0; i < codes.count; i++) valid = valid && codes.at[i] >= 0 && codes.at[i] < levels;
+  if (!valid) Rf_error("internal error: bad codes");
+  return ls_factor_predictor(dense,
+                             ls_new_factor(codes, levels, ls_field_number(spec, "unit"),
+                                           ls_field_doubles(spec, "shift", (size_t)levels - 1)));
+}
 
 static ls_predictor *read_mlp(SEXP spec) {
   const int layers = Rf_length(ls_field(spec, "units"));
@@ -70,6 +83,7 @@ static const struct {
   ls_predictor *(*read)(SEXP spec);
 } predictors[] = {
     {"callback", ls_read_callback_predictor},
+    {"factor", read_factor},
     {"linear", read_linear},
     {"mlp", read_mlp},
     {"sparse", read_sparse},

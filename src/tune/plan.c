@@ -3,6 +3,7 @@
 #include "tune/plan.h"
 #include "assess/leave_out_blocks.h"
 #include "solve/curvature_active.h"
+#include "solve/curvature_levels.h"
 #include "solve/curvature_tasks.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
   NETWORK = 1U << 5,
   CURVED = 1U << 6,
   OWN_LOSS = 1U << 7,
+  LEVELS = 1U << 30, /* it holds a factor as codes, whose levels are shrunk alike */
   /* The loss and the units. */
   SQUARED = 1U << 8,
   CONVEX = 1U << 9,
@@ -62,8 +64,8 @@ static unsigned find_facts(const ls_problem *problem, ls_request request) {
          fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
          fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
          fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
-         fact(x->n >= FORECAST_ROWS, MANY_ROWS) | penalty_facts(problem->penalties) |
-         fact(request.bfgs, BFGS) | fact(request.idle, IDLE) |
+         fact(x->n >= FORECAST_ROWS, MANY_ROWS) | fact(ls_has_levels_form(problem), LEVELS) |
+         penalty_facts(problem->penalties) | fact(request.bfgs, BFGS) | fact(request.idle, IDLE) |
          fact(request.rule == LS_STABLE, APPROXIMATE) | fact(request.criterion == LS_BIAS, BIAS);
 }
 
@@ -135,6 +137,7 @@ static const form forms[] = {
     {{IDLE, 0},                                        ls_dense_curvature,     full_side,    AS_GIVEN},
     {{CORNERS, 0},                                     NULL,                   free_count,      AS_GIVEN},
     {{TASKS, NO_ROW_FORM | SEVERAL},                   ls_tasks_curvature,     ls_tasks_side,   AS_GIVEN},
+    {{LEVELS | CONVEX, NO_ROW_FORM},                   ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
     {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL},         ls_spectral_curvature,  ls_rotated_side, ALWAYS},
     {{SPARSE | CONVEX | LARGE, NO_ROW_FORM},           ls_iterative_curvature, no_side,         AS_GIVEN},
     {{SPARSE | CONVEX | WIDE, NO_ROW_FORM},            ls_wide_curvature,      wide_side,       AS_GIVEN},
@@ -178,7 +181,8 @@ static const walk walks[] = {
 ls_plan ls_make_plan(const ls_problem *problem, ls_request request) {
   const unsigned facts = find_facts(problem, request);
   const form *curvature = LOOK_UP(forms, facts);
-  const bool has_adjoint = holds(facts, DENSE, COX | BLOCKS | NOT_QUADRATIC | BIAS);
+  const bool has_adjoint =
+      (facts & (DENSE | LEVELS)) && holds(facts, 0, COX | BLOCKS | NOT_QUADRATIC | BIAS);
   ls_plan plan = {.request = request,
                   .facts = facts,
                   .side = curvature->side(problem),

@@ -155,7 +155,7 @@ test_that("numbers read as text, and IDs, are pointed out", {
 
 for_each_fitter("a factor too large to code is refused at once", function(fitter) {
   large <- data.frame(y = sin(1:60000), shop = gl(20000, 3), id = paste0("p", 1:60000))
-  expect_error(fitter(y ~ shop, large), "\"shop\".*GB", class = "lambdastar_too_large")
+  expect_error(fitter(y ~ 0 + shop, large), "\"shop\".*GB", class = "lambdastar_too_large")
   expect_error(fitter(y ~ id, large[1:2500, ]), "\"id\".*an ID", class = "lambdastar_too_large")
 })
 

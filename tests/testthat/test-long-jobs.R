@@ -66,7 +66,7 @@ test_that("a problem that does not fit in memory is a classed error", {
   too_large(nic_alpha(x, y, penalty = penalty_custom(\(beta) sum(beta^2))))
   too_large(nic_alpha(x, y, model = model_mlp(1)))
   too_large(oracle_lambda(c(0, x[1, ]), x = x))
-  too_large(nic_alpha(y ~ a, data.frame(y = rnorm(28000), a = gl(14000, 2))))
+  too_large(nic_alpha(y ~ 0 + a, data.frame(y = rnorm(28000), a = gl(14000, 2))))
   expect_equal(coef(fit_penalized(x, y, 1e4)), coef(fit))
 })
 
