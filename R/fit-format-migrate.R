@@ -10,6 +10,12 @@ from_format_1 <- function(fit) {
   if (fit$problem$standardize) fit$problem$standardize <- "sd"
   fit$path$se <- NA_real_
   fit$path <- fit$path[c("lambda", "criterion", "se", "edf")]
+  # Its tasks had free intercepts.
+  model <- fit$problem$model
+  if (inherits(model, "lambdastar_multitask")) {
+    if (!is.null(model[["shape"]])) model$shape$intercepts <- Inf
+    fit$problem$model <- lay_out(model, model[["shape"]])
+  }
   fit$format_version <- 2L
   store_fit(fit)
 }

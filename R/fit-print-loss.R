@@ -81,7 +81,7 @@ baseline_loss <- function(problem) {
   tryCatch(
     {
       baseline <- model_baseline(problem$model, problem)
-      if (!is.null(baseline)) apply_rule(given_rule(Inf), baseline)$loo_loss
+      if (!is.null(baseline)) apply_rule(tuned_rule(), baseline)$loo_loss
     },
     lambdastar_error = function(error) NULL
   )

@@ -69,63 +69,33 @@ adapt_problem.lambdastar_huber <- function(loss, problem) {
 }
 
 estimate_scale <- function(problem) {
-  centred <- problem$y - (problem$offset %||% 0) - loss_start(problem$loss, problem)$intercept
-  problem$loss$scale <- robust_spread(centred, problem$weights)
+  problem$loss$scale <- response_median(problem)[["spread"]]
   if (problem$loss$scale == 0) {
     return(1)
   }
   problem$control$progress <- FALSE
   own_penalty <- problem$penalty
   problem <- prepare_problem(problem, default_penalty(problem$model))
-  if (is_roomy(problem)) {
-    settle_scale(problem, \(p) apply_rule(given_rule(0), p)$eta, 1e-4, 40)
-  } else {
-    # A ridge would take a sparse signal for noise.
-    is_sparse_fit <- lacks_capability(own_penalty, "smooth")
-    if (is_sparse_fit) problem <- prepare_problem(problem, own_penalty)
-    settle_scale(problem, \(p) apply_rule(tuned_rule(), p)$loo_eta, 0.05, 8)
+  roomy <- is_roomy(problem)
+  # A ridge would take a sparse signal for noise.
+  if (!roomy && lacks_capability(own_penalty, "smooth")) {
+    problem <- prepare_problem(problem, own_penalty)
   }
+  rule <- if (roomy) given_rule(0) else tuned_rule()
+  posed <- pose_strengths(problem$penalty, problem, rule[["lambda"]], rule)
+  native_scale(posed$spec, if (roomy) "none" else "each", posed$strengths)
 }
 
-# `predicted(problem)` gives eta. Where most rows are fitted exactly the scale would
-# fall for ever, so it has a floor; and it stays put if a fit fails.
-settle_scale <- function(problem, predicted, tolerance, rounds) {
-  floor <- 1e-7 * problem$loss$scale
-  for (round in seq_len(rounds)) {
-    eta <- tryCatch(predicted(problem), lambdastar_no_fit = \(error) NA)
-    if (anyNA(eta)) break
-    before <- problem$loss$scale
-    problem$loss$scale <- max(robust_spread(problem$y - eta, problem$weights), floor)
-    if (problem$loss$scale == floor || abs(problem$loss$scale / before - 1) < tolerance) break
-  }
-  problem$loss$scale
-}
-
-# The standard deviation of normal residuals, from their median size, or from their
-# mean size if over half are zero.
-robust_spread <- function(residuals, weights) {
-  middle <- weighted_median(abs(residuals), weights)
-  if (middle > 0) middle / qnorm(0.75) else weighted.mean(abs(residuals), weights) * sqrt(pi / 2)
-}
-
-weighted_median <- function(x, weights) {
-  order <- order(x)
-  share <- cumsum(weights[order]) / sum(weights)
-  mean(x[order[c(which.max(share > 0.5 - 1e-12), which.max(share > 0.5 + 1e-12))]])
-}
+response_median <- function(rows) native_median(rows$y - (rows$offset %||% 0), rows$weights)
 
 #' @export
 loss_start.lambdastar_huber <- function(loss, problem) {
-  level <- weighted_median(problem$y - (problem$offset %||% 0), problem$weights)
-  list(intercept = level, zero_is_valid = TRUE)
+  list(intercept = response_median(problem)[["median"]], zero_is_valid = TRUE)
 }
 
 #' @export
 loss_spec.lambdastar_huber <- function(loss, rows) {
-  new_loss_spec(
-    "huber", rows,
-    corner = loss$turn * loss$scale, bandwidth = loss$scale * length(rows$y)^-0.2
-  )
+  new_loss_spec("huber", rows, turn = loss$turn, scale = loss$scale)
 }
 
 #' @export

@@ -2,7 +2,8 @@
 #
 # The model is `wide` if its tasks are the columns of a matrix response. Its
 # `layout` of theta is that of src/model/predictor_tasks.h: whether the tasks have `own` slopes,
-# and the `axes` along which they share. A `shape` (task-shape.R) sets it.
+# the `axes` along which they share, and whether their intercepts have a common level. A `shape`
+# (task-shape.R) sets it.
 
 with_tasks <- function(model, loss, rows) {
   wide <- inherits(loss, "lambdastar_responses")
@@ -12,7 +13,6 @@ with_tasks <- function(model, loss, rows) {
   if (!inherits(model, "lambdastar_linear")) {
     abort("unsupported", "Cannot combine tasks with ", part_label(model), ".")
   }
-  if (!wide) note_unanimous_tasks(loss, rows)
   new_part("multitask", "model", wide = wide)
 }
 
@@ -40,7 +40,7 @@ prepare_model.lambdastar_multitask <- function(model, problem) {
   model$levels <- if (model$wide) colnames(problem$y) else task_levels(problem$task)
   model$coordinates <- prepare_model(read_model(NULL), problem)$coordinates
   model$intercepts <- NULL
-  with_shape(model, NULL)
+  lay_out(model, NULL)
 }
 
 # Numbers name the same task whether they are stored as integers or not.
@@ -80,19 +80,30 @@ predictor_spec.lambdastar_multitask <- function(model, problem) {
   list(
     kind = "tasks", design = replace(design_spec(model$coordinates, x), "intercept", FALSE),
     rows = rows, sizes = as.double(tabulate(task)), same_rows = model$wide,
-    intercept = problem$intercept, own = model$layout$own, axes = model$layout$axes
+    intercept = problem$intercept, own = model$layout$own, axes = model$layout$axes,
+    has_level = model$layout$has_level
   )
 }
 
 #' @export
 model_start.lambdastar_multitask <- function(model, problem) {
-  start <- matrix(0, own_width(model), task_count(model))
+  start <- numeric(length(model$layout$diagonal))
   if (problem$intercept) {
-    start[1, ] <- model$intercepts %||% task_intercepts(model, problem)
+    intercepts <- model[["intercepts"]] %||% own_intercepts(model, problem)
+    level <- model$layout$has_level * mean(intercepts)
+    start[[length(start)]] <- level
+    start[seq(1, by = own_width(model), along.with = intercepts)] <- intercepts - level
   } else if (!loss_start(problem$loss, stack_responses(problem))$zero_is_valid) {
     abort("no_fit", "There is no fit: ", failures[["not_finite"]])
   }
-  c(start, numeric(slope_count(model) * ncol(model$layout$axes)))
+  start
+}
+
+# Shrinking the intercepts is no gain from the predictors.
+#' @export
+model_baseline.lambdastar_multitask <- function(model, problem) {
+  baseline <- NextMethod()
+  if (model$layout$has_level) prepare_problem(baseline, penalty_tasks()) else baseline
 }
 
 # The parameters that each task has to itself.
@@ -115,6 +126,9 @@ spread_over_tasks <- function(model, theta) {
   slopes <- model$coordinates$intercept + seq_len(d)
   shared <- theta[owned + seq_len(d * ncol(axes)), , drop = FALSE]
   internal[slopes, ] <- internal[slopes, ] + as.vector(mix_blocks(shared, axes, d))
+  if (model$layout$has_level) {
+    internal[1, ] <- internal[1, ] + rep(theta[nrow(theta), ], each = task_count(model))
+  }
   internal
 }
 
@@ -124,7 +138,8 @@ gather_from_tasks <- function(model, internal) {
   slopes <- matrix(slope_rows(model$coordinates, internal), ncol = columns)
   rbind(
     matrix(internal[seq_len(own_width(model)), ], ncol = columns),
-    mix_blocks(slopes, t(model$layout$axes), slope_count(model))
+    mix_blocks(slopes, t(model$layout$axes), slope_count(model)),
+    if (model$layout$has_level) colSums(matrix(internal[1, ], ncol = columns))
   )
 }
 
@@ -155,6 +170,7 @@ model_map_inverse.lambdastar_multitask <- function(model) {
   inverse <- gather_from_tasks(model, matrix(diag(task_count(model)) %x% each, nrow(each)))
   # Where tasks have their own slopes, those alone can give any coefficients.
   if (model$layout$own) inverse[-seq_len(own_width(model) * task_count(model)), ] <- 0
+  if (model$layout$has_level) inverse[nrow(inverse), ] <- 0
   colnames(inverse) <- task_coefficient_names(model)
   inverse
 }

@@ -9,6 +9,7 @@ trial_fields <- c(
   "value", "misfit", "se", "edf", "optimism", "penalty", "divergence", "strength", "hyperprior",
   "is_plugin"
 )
+shares <- c("known", "uniform", "plugin")
 goals <- c("risk", "stein", "bias")
 statuses <- c(
   "ok", "not_finite", "not_converged", "diverges", "indefinite", "singular", "too_large"
@@ -102,11 +103,33 @@ native_predictor <- function(predictor_spec, theta, jacobian = FALSE, ...) {
   .Call(C_predictor, predictor_spec, list(theta = theta, jacobian = jacobian, ...))
 }
 
-# Fits tasks at `lambda`, or at a typical strength if it is NULL. Gives Theta'Theta
-# as `squares`, the `spread` of src/solve/curvature_tasks.h, the `objective`, and the
-# `occam` factor that the marginal likelihood adds to it.
-native_task_moment <- function(spec, lambda) {
-  with_status(.Call(C_task_moment, spec, list(lambda = lambda, once = TRUE)))
+# The fields of ls_task_layout (src/model/predictor_tasks.h).
+native_task_layout <- function(shape, slopes, intercept, same_rows) {
+  .Call(C_task_layout, shape, list(slopes = slopes, intercept = intercept, same_rows = same_rows))
+}
+
+# The shape that the spec's tasks learn: what they `share`, or only the scale of a `known` one; and
+# the variance of their intercepts, if those have a level.
+native_task_shape <- function(spec, share, known, unit_weight) {
+  progress <- new_progress(spec$control, "Sharing tasks: step")
+  on.exit(progress$close())
+  .Call(C_task_shape, spec, list(
+    share = match(share, shares) - 1L, known = known, unit_weight = unit_weight,
+    choice = match("stable", choices) - 1L, progress = progress$show
+  ))
+}
+
+# The weighted `median`, and a robust `spread` about it.
+native_median <- function(x, weights) {
+  setNames(.Call(C_median, as.double(x), as.double(weights)), c("median", "spread"))
+}
+
+# The scale at which Huber's loss settles, from the one that the spec has.
+native_scale <- function(spec, scope, strengths) {
+  .Call(C_scale, spec, list(
+    scope = match(scope, scopes) - 1L, strengths = as.double(strengths),
+    choice = match("stable", choices) - 1L
+  ))
 }
 
 # The weighted loss of each row, with `order` derivatives, and their `total`.

@@ -6,8 +6,20 @@
 #' \deqn{\mathrm{tr}(\Theta \Lambda \Theta') / 2,}{tr(Theta Lambda Theta') / 2,}
 #' where the strength \eqn{\Lambda} is a \eqn{K \times K}{K x K} matrix. Its inverse
 #' is the covariance of the tasks' slopes, over the dispersion, so correlated tasks
-#' are shrunk towards each other. Each task has its own unpenalized intercept, and
-#' the columns are standardized over all tasks together.
+#' are shrunk towards each other. The columns are standardized over all tasks
+#' together.
+#'
+#' @section Intercepts:
+#' Each task's intercept, taken at the mean row of all tasks, is shrunk towards a level
+#' that they share, as a random intercept is. This has a strength of its own, learned with
+#' the shape, so tasks that are far apart stay apart. It is
+#' `attr(fit$lambda, "intercepts")`, and the left-out losses allow for it.
+#'
+#' The intercepts are free with a matrix response, in the closed form and the theory, and
+#' wherever nothing is learned: for `lambda = 0`, a number with `cov`, or a matrix without
+#' that attribute. A task with only one class, or only zero counts, would then have an
+#' infinite intercept. It is fitted as if half an observation of the other kind were
+#' spread over its rows, and a message says so.
 #'
 #' @section The fit:
 #' `coef()` has a column for each task. `fit$lambda` is \eqn{\Lambda}, and
@@ -29,7 +41,8 @@
 #' If it is positive definite, `calibrate = "always"` keeps its shape, and `"auto"`
 #' keeps all of it unless leave-one-out shows it clearly off.
 #'
-#' Otherwise, and in [nic_alpha()], the pilot is uniform sharing, and
+#' Otherwise, and in [nic_alpha()], the pilot is uniform sharing, with the variances
+#' that the marginal likelihood favours. Then
 #' \eqn{\Theta'\Theta}{Theta'Theta} is replaced by its posterior mean. With at least
 #' four features for each task, that step is taken \eqn{d / 2K} times, at most 12.
 #' With fewer, each step adds one direction in which tasks vary together, for as
@@ -38,16 +51,14 @@
 #' optimistic: [cross_validate()] learns it again in each fold.
 #'
 #' @section Responses:
-#' The tasks share one dispersion, so their responses should be in like units. A
-#' task with only one class, or only zero counts, would have an infinite intercept.
-#' It is fitted as if half an observation of the other kind were spread over its
-#' rows, and a message says so.
+#' The tasks share one dispersion, so their responses should be in like units.
 #'
 #' With a matrix response, a row is left out of all tasks at once, and predictions
 #' are a matrix. The learned shape allows for noise that is correlated between
 #' columns. The closed form, the theory and Bayesian standard errors do not.
 #'
-#' Other penalties, such as [penalty_ridge()], apply to each task separately.
+#' Other penalties, such as [penalty_ridge()], apply to each task separately, with free
+#' intercepts.
 #'
 #' @param share What the tasks share: `"plugin"` learns a whole covariance,
 #'   `"uniform"` one correlation common to all pairs, and `"none"` fits a ridge to
@@ -55,6 +66,7 @@
 #' @param cov A known covariance of the tasks, up to a factor that is tuned. It may
 #'   be singular. It is matched to the tasks by its names, or else is in the order
 #'   of their levels.
+#' @param shrink_intercepts Whether the tasks' intercepts are shrunk towards each other.
 #' @return A penalty, for the `penalty` argument of [plugin_ridge()] and the other
 #'   fitting and theory functions.
 #' @references Liang, P., Bach, F., Bouchard, G. and Jordan, M. I. (2009).
@@ -74,14 +86,19 @@
 #' # The best strength for two tasks whose slopes are known
 #' oracle_lambda(cbind(a = c(1, 2, 2, 0), b = c(1, 2, 1, 1)))
 #' @export
-penalty_tasks <- function(share = c("plugin", "uniform", "none"), cov = NULL) {
+penalty_tasks <- function(share = c("plugin", "uniform", "none"), cov = NULL,
+                          shrink_intercepts = share != "none") {
   if (!is.null(cov)) {
     if (!missing(share)) bad_input("share", "cannot go with `cov`, which settles what is shared.")
     cov <- check_task_matrix(cov, "cov")
     if (all(cov == 0)) bad_input("cov", "is zero everywhere.")
   }
   share <- check_choice(share, c("plugin", "uniform", "none"), "share")
-  new_part("tasks", "penalty", share = if (is.null(cov)) share else "known", cov = cov)
+  new_part(
+    "tasks", "penalty",
+    share = if (is.null(cov)) share else "known", cov = cov,
+    shrink_intercepts = check_flag(shrink_intercepts, "shrink_intercepts")
+  )
 }
 
 #' @export
@@ -104,7 +121,7 @@ penalty_coding.lambdastar_tasks <- function(penalty, blueprint) "orthonormal"
 penalty_specs.lambdastar_tasks <- function(penalty, problem) {
   model <- problem$model
   if (!is.null(model$shape)) {
-    return(list(list(kind = "ridge", diagonal = shape_diagonal(model), model = model)))
+    return(list(list(kind = "ridge", diagonal = model$layout$diagonal, model = model)))
   }
   check_side(coordinate_count(model$coordinates) * task_count(model), "The theory")
   lapply(task_couplings(penalty, model), function(coupling) {
@@ -138,7 +155,9 @@ task_couplings <- function(penalty, model) {
 show_strengths.lambdastar_tasks <- function(penalty, strengths, spec) {
   model <- spec$penalties[[1]][["model"]]
   if (!is.null(model)) {
-    return(shape_matrix(model$shape, shape_strengths(model$shape, strengths), model$levels))
+    lambda <- shape_matrix(model$shape, shape_strengths(model$shape, strengths), model$levels)
+    if (model$layout$has_level) attr(lambda, "intercepts") <- strengths / model$shape$intercepts
+    return(lambda)
   }
   Reduce(`+`, Map(function(part, strength) {
     replace(strength * part$coupling, part$coupling == 0, 0)

@@ -13,6 +13,7 @@ fit_by_rule <- function(rule, problem) {
   if (fit$hessian != fit$problem$control$hessian) {
     inform("BFGS does not suit this problem, so the exact Hessian was used.")
   }
+  note_unanimous_tasks(fit$problem)
   fit$rule <- rule
   fit$call <- problem$call
   store_fit(fit)

@@ -6,9 +6,11 @@ describe_strengths.lambdastar_tasks <- function(penalty, fit, number) {
   correlations <- task_correlations(fit)[upper.tri(fit$lambda)]
   correlations <- correlations[is.finite(correlations)]
   ends <- if (length(correlations) > 0) unique(round(range(correlations), 2))
+  pull <- attr(fit$lambda, "intercepts")
   paste0(
     "a ", count, " x ", count, " matrix of strength ", number(1 / mean(diag(fit$task_cov))),
-    if (length(ends) > 0) paste(" and task correlation", paste(ends, collapse = " to "))
+    if (length(ends) > 0) paste(" and task correlation", paste(ends, collapse = " to ")),
+    if (!is.null(pull)) paste(", and", number(pull), "on the intercepts")
   )
 }
 
@@ -33,6 +35,9 @@ plot_fit.lambdastar_tasks <- function(penalty, fit, which, overrides) {
   correlations
 }
 
+# Beyond this many tasks their names would collide, so only some are shown.
+most_task_labels <- 20
+
 # Tasks that are alike are put side by side.
 plot_task_correlations <- function(correlations, overrides) {
   count <- nrow(correlations)
@@ -41,21 +46,32 @@ plot_task_correlations <- function(correlations, overrides) {
   order <- if (varied) hclust(as.dist(1 - correlations), "average")$order else seq_len(count)
   shown <- pmin(pmax(correlations[order, rev(order), drop = FALSE], -1), 1)
   plot_with(
-    overrides, c(0.5, count + 0.5), c(0.5, count + 0.5),
+    overrides, 0.5 + c(0, 1.1 * count), 0.5 + c(0, count),
     type = "n", axes = FALSE, xlab = "", ylab = "", xaxs = "i", yaxs = "i"
   )
-  colours <- grDevices::colorRampPalette(c(accents(1), "white", accents(2)[[2]]))(101)
-  edges <- seq(0.5, count + 0.5)
-  graphics::image(edges, edges, shown, zlim = c(-1, 1), col = colours, add = TRUE)
-  for (side in 1:2) {
-    names <- strtrim(dimnames(shown)[[side]], 10)
-    graphics::axis(side, seq_len(count), names, FALSE, -0.7, las = 2, cex.axis = 0.75)
-  }
+  paint_correlations(0.5 + 0:count, 0.5 + 0:count, shown)
+  at <- seq(1, count, by = ceiling(count / most_task_labels))
+  names <- strtrim(rownames(shown)[at], 10)
+  graphics::axis(1, at, names, FALSE, -0.7, las = 2, cex.axis = 0.75)
+  graphics::axis(2, count + 1 - at, names, FALSE, -0.7, las = 2, cex.axis = 0.75)
   if (count <= 8) {
     ink <- ifelse(abs(shown) > 0.7, "white", "black")
     graphics::text(row(shown), col(shown), round(shown, 2), col = ink, cex = 0.7)
   }
-  graphics::mtext("task correlation (blue 1, orange -1)", line = 0.5, cex = 0.9)
+  key <- seq(-1, 1, length.out = 101)
+  paint_correlations(0.5 + count * c(1.04, 1.1), 0.5 + count * 0:101 / 101, t(key))
+  graphics::axis(4, 0.5 + count * 0:4 / 4, -2:2 / 2, FALSE, -0.7, las = 2, cex.axis = 0.75)
+  graphics::mtext(paste("correlation of", counted(count, "task")), line = 0.5, cex = 0.9)
+}
+
+# Where the device can, cells are one bitmap, which has no seams and stays small.
+paint_correlations <- function(x, y, values) {
+  graphics::image(
+    x, y, values,
+    zlim = c(-1, 1), add = TRUE,
+    col = grDevices::colorRampPalette(c(accents(1), "white", accents(2)[[2]]))(101),
+    useRaster = identical(grDevices::dev.capabilities("rasterImage")$rasterImage, "yes")
+  )
 }
 
 plot_task_shrinkage <- function(fit, overrides) {
@@ -85,8 +101,8 @@ separate_fit <- function(problem) {
   tryCatch(
     {
       check_task_pilots(problem, list())
-      fit_shape(problem, shape, given_rule(0))
+      run_posed(pose_shape(problem, shape, 0), given_rule(0), "none")
     },
-    lambdastar_error = function(error) fit_shape(problem, shape)
+    lambdastar_error = \(error) run_posed(pose_shape(problem, shape), tuned_rule(), "multiple")
   )
 }

@@ -3,21 +3,47 @@
 #' @export
 pose_strengths.lambdastar_tasks <- function(penalty, problem, lambda, rule) {
   if (is.matrix(lambda)) {
-    return(pose_precision(problem, read_precision(lambda, problem$model$levels)))
+    precision <- read_precision(lambda, problem$model$levels)
+    return(pose_precision(problem, precision, intercept_strength(lambda, precision, problem)))
   }
   wanted <- "one number that is not negative, or a matrix with a row for each task"
   strength <- check_numbers(lambda %||% 1, "lambda", wanted, \(x) x >= 0, 1)
-  shape <- fixed_shape(penalty, problem$model) %||% if (is_positive(strength)) {
-    shared_shape(penalty, problem, if (is.null(lambda)) rule else tuned_rule())
-  } else {
-    separate_shape(task_count(problem$model))
-  }
-  pose_shape(problem, shape, strength)
+  shape <- fixed_shape(penalty, problem$model)
+  learns <- if (is.null(shape)) is_positive(strength) else is.null(lambda)
+  # Learning and fitting start from the same intercepts.
+  if (problem$intercept) problem$model$intercepts <- own_intercepts(problem$model, problem)
+  if (learns) shape <- learn_shape(penalty, problem, shape)
+  pose_shape(problem, shape %||% separate_shape(task_count(problem$model)), strength)
 }
 
 pose_shape <- function(problem, shape, strength = 1) {
-  problem$model <- with_shape(problem$model, shape)
+  problem$model <- lay_out(problem$model, shape)
   list(problem = problem, spec = problem_spec(problem), strengths = strength)
+}
+
+# NULL if the slopes' shape has to be learned.
+fixed_shape <- function(penalty, model) {
+  count <- task_count(model)
+  check_side(count, "This many tasks")
+  if (!is.null(penalty$cov)) {
+    covariance_shape(match_tasks(penalty$cov, model$levels, "cov"))
+  } else if (penalty$share == "none" || count == 1 || slope_count(model) == 0) {
+    separate_shape(count)
+  }
+}
+
+# Learns the slopes' shape unless it is `known`, and the intercepts' variance beside it.
+learn_shape <- function(penalty, problem, known) {
+  model <- problem$model
+  shape <- known %||% separate_shape(task_count(model))
+  if (shrinks_intercepts(penalty, problem)) shape$intercepts <- 1
+  if (!is.null(known) && (is.infinite(shape$intercepts) || slope_count(model) == 0)) {
+    return(shape)
+  }
+  share <- if (is.null(known)) penalty$share else "known"
+  learned <- native_task_shape(pose_shape(problem, shape)$spec, share, shape, unit_weight(problem))
+  unit <- mean(learned$values) / mean(shape$values)
+  new_shape(learned$vectors, learned$values / unit, learned$intercepts / unit)
 }
 
 task_covariance <- function(fit) {
@@ -35,14 +61,17 @@ read_precision <- function(lambda, levels) {
   match_tasks(check_task_matrix(lambda, "lambda", \(x) x > -Inf), levels, "lambda")
 }
 
-pose_precision <- function(problem, precision) {
-  check_side(nrow(precision), "This many tasks")
+# `pull` is the strength of the intercepts.
+pose_precision <- function(problem, precision, pull) {
   shape <- precision_shape(precision)
-  if (!any(is_positive(shape$values)) && length(unique(shape$values)) == 1) {
+  strength <- 1
+  # Where every slope is free, or every one is pinned, so may the intercepts be.
+  if ((pull == 0 && all(shape$values == Inf)) || (pull %in% c(0, Inf) && all(shape$values == 0))) {
     strength <- 1 / shape$values[[1]]
-    return(pose_shape(problem, separate_shape(nrow(precision)), strength))
+    shape <- separate_shape(nrow(precision))
   }
-  pose_shape(problem, shape)
+  shape$intercepts <- if (is.finite(pull)) 1 / pull else 1
+  pose_shape(problem, shape, strength)
 }
 
 # The paper's strength matrix, with negative eigenvalues cut to 0.

@@ -19,7 +19,7 @@ as_source.matrix <- function(object, ..., sigma = 1) {
     wide = FALSE, levels = colnames(theta), rank = qr(theta)$rank,
     coordinates = source$problem$model$coordinates
   )
-  source$problem$model <- with_shape(model, NULL)
+  source$problem$model <- lay_out(model, NULL)
   source$beta <- theta
   source
 }

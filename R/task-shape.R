@@ -1,19 +1,12 @@
-# A shape is the tasks' covariance at unit strength, held as its eigenvectors and
-# eigenvalues. A value of 0 forbids a direction, and Inf leaves it unpenalized.
+# A shape is the tasks' covariance at unit strength: its eigenvalues, and the vectors of the first.
+# Those with no vector are equal. A value of 0 forbids a direction, and Inf leaves it unpenalized.
+# `intercepts` is their variance about a common level.
 
-new_shape <- function(vectors, values) list(vectors = vectors, values = values)
-
-separate_shape <- function(count) new_shape(diag(count), rep(1, count))
-
-unit_shape <- function(shape) new_shape(shape$vectors, shape$values / mean(shape$values))
-
-# Every pair of tasks has the same correlation.
-uniform_shape <- function(count, correlation) {
-  new_shape(
-    unname(cbind(1 / sqrt(count), helmert_basis(count))),
-    1 - correlation + c(count * correlation, numeric(count - 1))
-  )
+new_shape <- function(vectors, values, intercepts = Inf) {
+  list(vectors = vectors, values = values, intercepts = intercepts)
 }
+
+separate_shape <- function(count) new_shape(matrix(0, count, 0), rep(1, count))
 
 # Eigenvalues that are negative, or lost in rounding, become 0.
 covariance_shape <- function(covariance) {
@@ -36,13 +29,25 @@ precision_shape <- function(precision) {
 
 # The matrix with the shape's eigenvectors and these eigenvalues, some maybe Inf.
 shape_matrix <- function(shape, values, levels) {
-  part <- function(weights) tcrossprod(shape$vectors * rep(sqrt(weights), each = length(values)))
-  matrix <- part(replace(values, is.infinite(values), 0))
+  matrix <- spectral_sum(shape$vectors, replace(values, is.infinite(values), 0))
   if (any(is.infinite(values))) {
-    reach <- part(is.infinite(values))
-    matrix[abs(reach) > 1e-10] <- Inf * reach[abs(reach) > 1e-10]
+    reach <- spectral_sum(shape$vectors, 1 * is.infinite(values))
+    at <- which(abs(reach) > 1e-10)
+    matrix[at] <- Inf * reach[at]
   }
-  structure(matrix, dimnames = list(levels, levels))
+  dimnames(matrix) <- list(levels, levels)
+  matrix
+}
+
+# The values with no vector are a multiple of the identity.
+spectral_sum <- function(vectors, values) {
+  count <- length(values)
+  rest <- if (ncol(vectors) < count) values[[count]] else 0
+  excess <- values[seq_len(ncol(vectors))] - rest
+  matrix <- tcrossprod(vectors * rep(excess, each = count), vectors)
+  diagonal <- seq(1, by = count + 1, length.out = count)
+  matrix[diagonal] <- matrix[diagonal] + rest
+  matrix
 }
 
 # The eigenvalues of the strength matrix. The shape's own 0 and Inf prevail.
@@ -50,30 +55,14 @@ shape_strengths <- function(shape, strength) {
   ifelse(is_positive(shape$values), strength / shape$values, 1 / shape$values)
 }
 
-# Lays theta out for a shape. The tasks' own slopes carry its least eigenvalue, and
-# an axis is needed only where it has more; tasks on the same rows keep every axis.
-with_shape <- function(model, shape) {
+# With no shape, each task has its own coefficients and nothing else.
+lay_out <- function(model, shape) {
   model$shape <- shape
-  if (is.null(shape)) {
-    model$layout <- list(own = TRUE, axes = matrix(0, task_count(model), 0))
-    return(model)
-  }
-  values <- shape$values
-  least <- if (model$wide && slope_count(model) > 0) 0 else min(values)
-  shared <- values > least * (1 + 1e-9)
-  model$layout <- list(
-    own = least > 0, axes = shape$vectors[, shared, drop = FALSE],
-    own_variance = least, variances = values[shared] - least
+  model$layout <- native_task_layout(
+    shape %||% separate_shape(task_count(model)), slope_count(model),
+    model$coordinates$intercept, model$wide && !is.null(shape)
   )
   model
-}
-
-# The diagonal penalty that gives this layout its shape.
-shape_diagonal <- function(model) {
-  layout <- model$layout
-  d <- slope_count(model)
-  own <- c(if (model$coordinates$intercept) 0, rep(1 / layout$own_variance, d * layout$own))
-  c(rep(own, task_count(model)), rep(1 / layout$variances, each = d))
 }
 
 # Checks a K x K argument, as far as that can be done without the tasks.

@@ -4,7 +4,11 @@
 \alias{penalty_tasks}
 \title{Share strength between tasks}
 \usage{
-penalty_tasks(share = c("plugin", "uniform", "none"), cov = NULL)
+penalty_tasks(
+  share = c("plugin", "uniform", "none"),
+  cov = NULL,
+  shrink_intercepts = share != "none"
+)
 }
 \arguments{
 \item{share}{What the tasks share: \code{"plugin"} learns a whole covariance,
@@ -14,6 +18,8 @@ each task, with one strength.}
 \item{cov}{A known covariance of the tasks, up to a factor that is tuned. It may
 be singular. It is matched to the tasks by its names, or else is in the order
 of their levels.}
+
+\item{shrink_intercepts}{Whether the tasks' intercepts are shrunk towards each other.}
 }
 \value{
 A penalty, for the \code{penalty} argument of \code{\link[=plugin_ridge]{plugin_ridge()}} and the other
@@ -26,9 +32,23 @@ several columns. With the slopes of the \eqn{K} tasks as the columns of
 \deqn{\mathrm{tr}(\Theta \Lambda \Theta') / 2,}{tr(Theta Lambda Theta') / 2,}
 where the strength \eqn{\Lambda} is a \eqn{K \times K}{K x K} matrix. Its inverse
 is the covariance of the tasks' slopes, over the dispersion, so correlated tasks
-are shrunk towards each other. Each task has its own unpenalized intercept, and
-the columns are standardized over all tasks together.
+are shrunk towards each other. The columns are standardized over all tasks
+together.
 }
+\section{Intercepts}{
+
+Each task's intercept, taken at the mean row of all tasks, is shrunk towards a level
+that they share, as a random intercept is. This has a strength of its own, learned with
+the shape, so tasks that are far apart stay apart. It is
+\code{attr(fit$lambda, "intercepts")}, and the left-out losses allow for it.
+
+The intercepts are free with a matrix response, in the closed form and the theory, and
+wherever nothing is learned: for \code{lambda = 0}, a number with \code{cov}, or a matrix without
+that attribute. A task with only one class, or only zero counts, would then have an
+infinite intercept. It is fitted as if half an observation of the other kind were
+spread over its rows, and a message says so.
+}
+
 \section{The fit}{
 
 \code{coef()} has a column for each task. \code{fit$lambda} is \eqn{\Lambda}, and
@@ -52,7 +72,8 @@ It needs more rows than coefficients in every task, and \eqn{d \ge K + 2}.
 If it is positive definite, \code{calibrate = "always"} keeps its shape, and \code{"auto"}
 keeps all of it unless leave-one-out shows it clearly off.
 
-Otherwise, and in \code{\link[=nic_alpha]{nic_alpha()}}, the pilot is uniform sharing, and
+Otherwise, and in \code{\link[=nic_alpha]{nic_alpha()}}, the pilot is uniform sharing, with the variances
+that the marginal likelihood favours. Then
 \eqn{\Theta'\Theta}{Theta'Theta} is replaced by its posterior mean. With at least
 four features for each task, that step is taken \eqn{d / 2K} times, at most 12.
 With fewer, each step adds one direction in which tasks vary together, for as
@@ -63,16 +84,14 @@ optimistic: \code{\link[=cross_validate]{cross_validate()}} learns it again in e
 
 \section{Responses}{
 
-The tasks share one dispersion, so their responses should be in like units. A
-task with only one class, or only zero counts, would have an infinite intercept.
-It is fitted as if half an observation of the other kind were spread over its
-rows, and a message says so.
+The tasks share one dispersion, so their responses should be in like units.
 
 With a matrix response, a row is left out of all tasks at once, and predictions
 are a matrix. The learned shape allows for noise that is correlated between
 columns. The closed form, the theory and Bayesian standard errors do not.
 
-Other penalties, such as \code{\link[=penalty_ridge]{penalty_ridge()}}, apply to each task separately.
+Other penalties, such as \code{\link[=penalty_ridge]{penalty_ridge()}}, apply to each task separately, with free
+intercepts.
 }
 
 \examples{

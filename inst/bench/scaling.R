@@ -1,4 +1,4 @@
-# How time and memory grow with ten times the rows, or the columns.
+# How time and memory grow with ten times the rows, the columns or the tasks.
 #
 #   OPENBLAS_NUM_THREADS=1 Rscript scaling.R
 #
@@ -28,4 +28,27 @@ for (shapes in series) {
     results$growth <- results$seconds / c(NA, head(results$seconds, -1))
     print(results, digits = 3, row.names = FALSE)
   }
+}
+
+# Ten rows and five features a task. The slopes vary along one axis, and at random. The `result` is
+# the megabytes of the fit's two K x K matrices.
+measure_tasks <- function(count, family) {
+  set.seed(count)
+  task <- rep(seq_len(count), 10)
+  x <- matrix(rnorm(50 * count), ncol = 5)
+  slopes <- 0.3 + outer(rnorm(count), c(1, -1, 0, 0, 1) / 2) + rnorm(5 * count, sd = 0.2)
+  y <- rowSums(x * slopes[task, ]) + rnorm(count)[task] + rnorm(10 * count)
+  if (family == "binomial") y <- y > 0
+  before <- gc(reset = TRUE)["Vcells", "used"]
+  nic_alpha(x, y, family, task = task)
+  peak <- gc()["Vcells", "max used"] - before
+  data.frame(
+    family,
+    tasks = count, seconds = seconds(nic_alpha(x, y, family, task = task), 4),
+    megabytes = 8e-6 * peak, result = 16e-6 * count^2
+  )
+}
+
+for (family in c("gaussian", "binomial")) {
+  print(do.call(rbind, lapply(c(300, 3000), measure_tasks, family)), digits = 3, row.names = FALSE)
 }

@@ -42,7 +42,8 @@ ls_loss *ls_squared_loss(ls_loss base);
 ls_loss *ls_logistic_loss(ls_loss base);
 ls_loss *ls_poisson_loss(ls_loss base);
 ls_loss *ls_identity_loss(ls_loss base);
-ls_loss *ls_huber_loss(ls_loss base, double corner, double bandwidth);
+ls_loss *ls_huber_loss(ls_loss base, double turn, double scale);
+void ls_set_huber_scale(ls_loss *base, double scale);
 
 /* y is n x classes, and each row sums to 1. With as many outputs as classes, eta
    holds the classes' scores. With one fewer, it holds their orthonormal Helmert

@@ -7,7 +7,7 @@ static const double RESIDUAL_CURVATURE = 1e-9;
 
 typedef struct {
   ls_loss base;
-  double corner, bandwidth;
+  double turn, corner, bandwidth;
 } huber;
 
 static inline double triangle(double x, double width) {
@@ -28,9 +28,16 @@ static double evaluate(const ls_loss *self, const double *eta, ls_derivatives ou
   return ls_sum_rows(self, eta, out, row);
 }
 
-ls_loss *ls_huber_loss(ls_loss base, double corner, double bandwidth) {
+void ls_set_huber_scale(ls_loss *base, double scale) {
+  huber *self = (huber *)base;
+  self->corner = self->turn * scale;
+  self->bandwidth = scale * pow(base->n, -0.2);
+}
+
+ls_loss *ls_huber_loss(ls_loss base, double turn, double scale) {
   huber *self = LS_NEW(huber);
-  *self = (huber){base, corner, bandwidth};
+  *self = (huber){.base = base, .turn = turn};
   self->base.evaluate = evaluate;
+  ls_set_huber_scale(&self->base, scale);
   return &self->base;
 }

@@ -33,19 +33,25 @@ static void push(ls_predictor *base, const double *v, double *out) {
   const ls_tasks *self = (const ls_tasks *)base;
   ls_task_slopes(self, v, self->slopes);
   ls_task_products(self, self->x, self->slopes, self->sorted);
+  const double level = self->has_level ? v[ls_task_level(self)] : 0.0;
   for (int i = 0; i < base->n; i++) {
-    const double level = self->intercept ? v[ls_task_start(self, self->task[i])] : 0.0;
-    out[i] = level + self->sorted[self->place[i]];
+    const double intercept = self->intercept ? v[ls_task_start(self, self->task[i])] : 0.0;
+    out[i] = level + intercept + self->sorted[self->place[i]];
   }
+}
+
+/* The share of the intercepts and the level in J' u, over zeros. */
+static void sum_by_task(const ls_tasks *self, const double *u, double *out) {
+  ls_fill(out, 0.0, (size_t)self->base.m);
+  for (int i = 0; self->intercept && i < self->base.n; i++)
+    out[ls_task_start(self, self->task[i])] += u[i];
+  if (self->has_level) out[ls_task_level(self)] = ls_sum(u, (size_t)self->base.n);
 }
 
 static void pull(ls_predictor *base, const double *u, double *out) {
   const ls_tasks *self = (const ls_tasks *)base;
-  ls_fill(out, 0.0, (size_t)base->m);
-  for (int i = 0; i < base->n; i++) {
-    self->sorted[self->place[i]] = u[i];
-    if (self->intercept) out[ls_task_start(self, self->task[i])] += u[i];
-  }
+  sum_by_task(self, u, out);
+  for (int i = 0; i < base->n; i++) self->sorted[self->place[i]] = u[i];
   ls_task_sums(self, self->x, self->sorted, self->slopes);
   ls_task_add_dual(self, self->slopes, out);
 }
@@ -56,6 +62,7 @@ static double jacobian(const ls_tasks *self, int i, int j) {
   const int d = self->x.cols;
   const double *x = ls_task_rows(self, self->x, k).at + (self->place[i] - self->spans[k].first);
   const int shared = j - (int)ls_task_start(self, self->count);
+  if (j == ls_task_level(self)) return 1.0;
   if (shared >= 0)
     return ls_column(self->axes, shared / d)[k] * x[(size_t)(shared % d) * (size_t)self->x.stride];
   if (j < (int)ls_task_start(self, k) || j >= (int)ls_task_start(self, k + 1)) return 0.0;
@@ -76,9 +83,7 @@ static void rows(ls_predictor *base, ls_span span, int output, ls_index active, 
 static void squares(ls_predictor *base, const double *l2, double *out) {
   const ls_tasks *self = (const ls_tasks *)base;
   const ls_matrix shared = ls_task_shared(self, out);
-  ls_fill(out, 0.0, (size_t)base->m);
-  for (int i = 0; self->intercept && i < base->n; i++)
-    out[ls_task_start(self, self->task[i])] += l2[i];
+  sum_by_task(self, l2, out);
   for (int k = 0; k < self->count; k++) {
     const ls_matrix x = ls_task_rows(self, self->x, k);
     const int *row = self->row + self->spans[k].first;
@@ -98,18 +103,17 @@ ls_predictor *ls_tasks_predictor(ls_tasks layout) {
   const int n = last.first + last.count;
   ls_tasks *self = LS_NEW(ls_tasks);
   *self = layout;
-  self->base =
-      (ls_predictor){.n = n,
-                     .outputs = 1,
-                     .m = (int)ls_task_start(self, self->count) + self->x.cols * self->axes.cols,
-                     .eta = push,
-                     .push = push,
-                     .pull = pull,
-                     .rows = rows,
-                     .squares = squares,
-                     .add_gram = ls_gram_by_rows,
-                     .leverages = ls_leverages_by_rows,
-                     .tasks = self};
+  self->base = (ls_predictor){.n = n,
+                              .outputs = 1,
+                              .m = ls_task_level(self) + self->has_level,
+                              .eta = push,
+                              .push = push,
+                              .pull = pull,
+                              .rows = rows,
+                              .squares = squares,
+                              .add_gram = ls_gram_by_rows,
+                              .leverages = ls_leverages_by_rows,
+                              .tasks = self};
   self->task = ls_all(n).at;
   self->place = ls_all(n).at;
   self->slopes = ls_new_matrix(self->x.cols, self->count);

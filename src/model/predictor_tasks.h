@@ -3,7 +3,8 @@
    Task k has the slopes u_k + B a_k, where a_k is its row of `axes`. Independent
    ridges on the u_k and on the columns of B then give the tasks any covariance,
    singular ones too, and the penalty stays diagonal. Theta holds each task's
-   intercept and u_k in turn, and then B. */
+   intercept and u_k in turn, and then B. Where the intercepts are shrunk, they are
+   deviations from a common level, which comes last. */
 #ifndef LS_PREDICTOR_TASKS_H
 #define LS_PREDICTOR_TASKS_H
 
@@ -13,6 +14,7 @@ typedef struct ls_tasks {
   ls_predictor base;
   int count;
   bool intercept;
+  bool has_level; /* the intercepts are shrunk towards it */
   bool own;       /* false if there are no u_k */
   bool same_rows; /* every task has all the rows of x, as with a matrix response */
   ls_matrix x;    /* without an intercept, sorted by task */
@@ -27,17 +29,21 @@ typedef struct ls_tasks {
 
 ls_predictor *ls_tasks_predictor(ls_tasks layout);
 
-/* The tasks' covariance at unit strength. A value of 0 forbids a direction, and Inf leaves it
-   unpenalized. */
+/* The tasks' covariance at unit strength: its K eigenvalues, and the vectors of the first. Those
+   with no vector are equal. A value of 0 forbids a direction, and Inf leaves it unpenalized. */
 typedef struct {
   ls_matrix vectors;
   double *values;
+  double intercepts; /* their variance about the level; Inf if they are free */
 } ls_task_shape;
+
+/* The same shape, with all K vectors. */
+ls_task_shape ls_complete_shape(ls_task_shape shape);
 
 /* The tasks' own slopes carry a shape's least eigenvalue, and an axis is needed only where it
    has more. `diagonal` is the ridge that gives theta that covariance. */
 typedef struct {
-  bool own;
+  bool own, has_level;
   ls_matrix axes;
   double *diagonal;
   int m;
@@ -51,7 +57,7 @@ static inline ls_matrix ls_task_rows(const ls_tasks *self, ls_matrix x, int k) {
   return self->same_rows ? x : ls_rows(x, self->spans[k]);
 }
 
-/* Positions in theta: task k's intercept, its u_k, and B. */
+/* Positions in theta: task k's intercept, its u_k, B, and the level. */
 static inline size_t ls_task_start(const ls_tasks *self, int k) {
   return (size_t)k * (size_t)(self->intercept + (self->own ? self->x.cols : 0));
 }
@@ -62,6 +68,10 @@ static inline size_t ls_task_own(const ls_tasks *self, int k) {
 
 static inline ls_matrix ls_task_shared(const ls_tasks *self, double *theta) {
   return ls_view(theta + ls_task_start(self, self->count), self->x.cols, self->axes.cols);
+}
+
+static inline int ls_task_level(const ls_tasks *self) {
+  return (int)ls_task_start(self, self->count) + self->x.cols * self->axes.cols;
 }
 
 /* The d x K slopes that theta stands for; and the transpose, added to theta. */

@@ -3,15 +3,10 @@
 #include "r/record.h"
 #include "r/session.h"
 
-static void report(void *listener, int count) {
-  const double done = count;
-  ls_call_back(listener, &done, 1, R_NilValue);
-}
-
 static ls_record open_record(const ls_session *session, SEXP job) {
   ls_record record = ls_new_record(&session->plan, session->engine);
   record.listener = ls_field(job, "progress");
-  record.report = Rf_isNull(record.listener) ? NULL : report;
+  record.report = Rf_isNull(record.listener) ? NULL : ls_report_count;
   return record;
 }
 

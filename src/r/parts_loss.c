@@ -13,7 +13,7 @@ static ls_loss *read_glm(SEXP spec, ls_loss base) {
 }
 
 static ls_loss *read_huber(SEXP spec, ls_loss base) {
-  return ls_huber_loss(base, ls_field_number(spec, "corner"), ls_field_number(spec, "bandwidth"));
+  return ls_huber_loss(base, ls_field_number(spec, "turn"), ls_field_number(spec, "scale"));
 }
 
 static ls_loss *read_multinomial(SEXP spec, ls_loss base) {

@@ -69,6 +69,7 @@ static ls_predictor *read_tasks(SEXP spec) {
     spans[k] = (ls_span){first, (int)sizes[k]};
   return ls_tasks_predictor((ls_tasks){.count = axes.rows,
                                        .intercept = ls_field_flag(spec, "intercept"),
+                                       .has_level = ls_field_flag(spec, "has_level"),
                                        .own = ls_field_flag(spec, "own"),
                                        .same_rows = ls_field_flag(spec, "same_rows"),
                                        .x = read_design(ls_field(spec, "design")),

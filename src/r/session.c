@@ -4,21 +4,31 @@ static int option(SEXP job, const char *name, int usual) {
   return Rf_isNull(ls_field(job, name)) ? usual : Rf_asInteger(ls_field(job, name));
 }
 
+ls_request ls_read_request(SEXP spec, SEXP job) {
+  return (ls_request){.criterion = (ls_criterion)option(job, "criterion", LS_LOO),
+                      .rule = (ls_rule_kind)option(job, "choice", LS_MINIMUM),
+                      .bfgs = ls_field_flag(spec, "bfgs"),
+                      .idle = option(job, "idle", 0) != 0,
+                      .factor_limit = ls_field_int(spec, "factor_limit"),
+                      .largest_side = ls_field_int(spec, "largest_side")};
+}
+
+void ls_check_side(SEXP spec, double side) {
+  if (side > ls_field_int(spec, "largest_side"))
+    ls_call_back(ls_field(spec, "refuse_side"), &side, 1, R_NilValue);
+}
+
+void ls_report_count(void *listener, int count) {
+  const double done = count;
+  ls_call_back(listener, &done, 1, R_NilValue);
+}
+
 ls_session ls_open_session(SEXP spec, SEXP job) {
   ls_problem *problem = ls_read_problem(spec);
-  const ls_request request = {.criterion = (ls_criterion)option(job, "criterion", LS_LOO),
-                              .rule = (ls_rule_kind)option(job, "choice", LS_MINIMUM),
-                              .bfgs = ls_field_flag(spec, "bfgs"),
-                              .idle = option(job, "idle", 0) != 0,
-                              .factor_limit = ls_field_int(spec, "factor_limit"),
-                              .largest_side = ls_field_int(spec, "largest_side")};
-  problem->is_fitted_once = option(job, "once", 0) != 0;
-  ls_session self = {.plan = ls_make_plan(problem, request),
+  ls_session self = {.plan = ls_make_plan(problem, ls_read_request(spec, job)),
                      .m = problem->predictor->m,
                      .k = problem->penalties.count};
-  const double side = self.plan.side;
-  if (side > request.largest_side)
-    ls_call_back(ls_field(spec, "refuse_side"), &side, 1, R_NilValue);
+  ls_check_side(spec, self.plan.side);
   self.engine = ls_build_engine(&self.plan, problem, &self.rotation);
   return self;
 }

@@ -13,7 +13,14 @@ typedef struct {
 } ls_session;
 
 /* `job` may name a `criterion` and a `choice`, and may be `idle`: see ls_request. */
+ls_request ls_read_request(SEXP spec, SEXP job);
 ls_session ls_open_session(SEXP spec, SEXP job);
+
+/* Does not return if the spec refuses matrices of this side. */
+void ls_check_side(SEXP spec, double side);
+
+/* A `report` of progress, whose listener is an R function. */
+void ls_report_count(void *listener, int count);
 
 /* Stands the engine at the job's `lambda` and `theta`, with H factored there. */
 void ls_session_place(const ls_session *self, SEXP job);

@@ -31,7 +31,7 @@ bool ls_task_take_weights(ls_task_curvature *self, const double *l2) {
     changed = changed || self->weights[at] != l2[tasks->row[at]];
     self->weights[at] = l2[tasks->row[at]];
   }
-  for (int k = 0; changed && tasks->intercept && k < tasks->count; k++) centre_task(self, k);
+  for (int k = 0; changed && self->sets_apart && k < tasks->count; k++) centre_task(self, k);
   self->has_weights = true;
   self->form_has_data = self->form_has_data && !changed;
   return changed;
@@ -54,17 +54,82 @@ static bool take_strengths(ls_task_curvature *self, const double *lambda) {
   return changed;
 }
 
-static ls_status factor_afresh(ls_task_curvature *self) {
+static void solve_slopes(ls_task_curvature *self, double *v) {
+  const ls_tasks *tasks = self->tasks;
+  if (self->has_slopes) {
+    self->form->solve(self, v);
+    return;
+  }
+  for (int j = 0; j < tasks->base.m; j++) {
+    if (isinf(self->precision[j])) v[j] = 0.0;
+  }
+}
+
+/* With the level held, and its entry left alone. */
+static void solve_tasks(ls_task_curvature *self, double *v) {
+  const ls_tasks *tasks = self->tasks;
+  const ls_matrix slopes = tasks->slopes;
+  if (!self->sets_apart) {
+    solve_slopes(self, v);
+    return;
+  }
+  ls_copy_matrix(self->means, slopes);
+  for (int k = 0; k < tasks->count; k++) {
+    const double absorbed = self->totals[k] * ls_task_mean_leverage(self, k);
+    ls_scale(ls_column(slopes, k), -absorbed * v[ls_task_start(tasks, k)], slopes.rows);
+  }
+  ls_task_add_dual(tasks, slopes, v);
+  solve_slopes(self, v);
+  ls_task_slopes(tasks, v, slopes);
+  for (int k = 0; k < tasks->count; k++) {
+    double *intercept = v + ls_task_start(tasks, k);
+    const double mean = ls_dot(ls_column(self->means, k), ls_column(slopes, k), slopes.rows);
+    *intercept = (*intercept - self->totals[k] * mean) * ls_task_mean_leverage(self, k);
+  }
+}
+
+/* Lowering every intercept would undo the level, but for their penalty. Solving for what that
+   gives back keeps the digits of a weak pull. */
+static ls_status factor_level(ls_task_curvature *self) {
+  const ls_tasks *tasks = self->tasks;
+  ls_predictor *predictor = self->base.problem->predictor;
+  ls_fill(self->move, 0.0, (size_t)predictor->m);
+  for (int k = 0; k < tasks->count; k++)
+    self->move[ls_task_start(tasks, k)] = isinf(self->pull) ? 1.0 : self->pull;
+  if (isfinite(self->pull)) solve_tasks(self, self->move);
+  predictor->push(predictor, self->move, self->undone);
+  for (int k = 0; k < tasks->count; k++) self->move[ls_task_start(tasks, k)] -= 1.0;
+  self->move[ls_task_level(tasks)] = 1.0;
+  double curvature = 0.0;
+  for (int i = 0; i < predictor->n; i++)
+    curvature += self->weights[tasks->place[i]] * self->undone[i];
+  /* With no pull the level is redundant, and stays where it is. */
+  self->level_curvature = curvature == 0.0 ? INFINITY : fabs(curvature);
+  if (curvature == 0.0) return LS_SINGULAR;
+  self->base.log_det += log(self->level_curvature);
+  self->base.rank++;
+  return isfinite(curvature) ? LS_OK : LS_NOT_FINITE;
+}
+
+static ls_status factor_tasks(ls_task_curvature *self) {
   ls_curvature *base = &self->base;
-  base->rank = self->tasks->intercept ? self->tasks->count : 0;
+  self->pull = self->tasks->has_level ? self->precision[0] : 0.0;
+  base->rank = self->sets_apart && isfinite(self->pull) ? self->tasks->count : 0;
   base->log_det = 0.0;
-  for (int k = 0; k < base->rank; k++) base->log_det += log(fabs(self->totals[k]));
-  self->has_slopes = base->active.count > base->rank;
+  for (int k = 0; k < base->rank; k++) base->log_det += log(fabs(self->totals[k] + self->pull));
+  self->has_slopes = base->active.count > base->rank + self->tasks->has_level;
   if (!isfinite(base->log_det)) return LS_NOT_FINITE;
   if (!self->has_slopes) return LS_OK;
   if (!self->form_has_data) self->form->take_data(self);
   self->form_has_data = true;
   return self->form->factor(self);
+}
+
+static ls_status factor_afresh(ls_task_curvature *self) {
+  const ls_status status = factor_tasks(self);
+  if (!self->tasks->has_level || status == LS_NOT_FINITE) return status;
+  const ls_status level = factor_level(self);
+  return status == LS_OK || level == LS_NOT_FINITE ? level : status;
 }
 
 static ls_status factor(ls_curvature *base, const ls_point *point, const double *lambda,
@@ -78,36 +143,17 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
   return self->status;
 }
 
-static void solve_slopes(ls_task_curvature *self, double *v) {
-  const ls_tasks *tasks = self->tasks;
-  if (self->has_slopes) {
-    self->form->solve(self, v);
-    return;
-  }
-  for (int j = 0; j < tasks->base.m; j++) {
-    if (isinf(self->precision[j])) v[j] = 0.0;
-  }
-}
-
 static void solve(ls_curvature *base, double *v) {
   ls_task_curvature *self = (ls_task_curvature *)base;
   const ls_tasks *tasks = self->tasks;
-  const ls_matrix slopes = tasks->slopes;
-  if (!tasks->intercept) {
-    solve_slopes(self, v);
+  if (!tasks->has_level) {
+    solve_tasks(self, v);
     return;
   }
-  ls_copy_matrix(self->means, slopes);
-  for (int k = 0; k < tasks->count; k++)
-    ls_scale(ls_column(slopes, k), -v[ls_task_start(tasks, k)], slopes.rows);
-  ls_task_add_dual(tasks, slopes, v);
-  solve_slopes(self, v);
-  ls_task_slopes(tasks, v, slopes);
-  for (int k = 0; k < tasks->count; k++) {
-    double *level = v + ls_task_start(tasks, k);
-    *level = *level / self->totals[k] -
-             ls_dot(ls_column(self->means, k), ls_column(slopes, k), slopes.rows);
-  }
+  const double level = ls_dot(self->move, v, tasks->base.m) / self->level_curvature;
+  v[ls_task_level(tasks)] = 0.0;
+  solve_tasks(self, v);
+  ls_axpy(level, self->move, v, tasks->base.m);
 }
 
 /* Through shared axes, rounding in a left-out residual grows as 1 / slack^2. Below this
@@ -121,8 +167,11 @@ static const double *leverages(ls_curvature *base, const ls_point *point, double
   ls_fill(tasks->sorted, 0.0, (size_t)tasks->base.n);
   const bool is_slack = self->has_slopes && self->form->leverages(self, tasks->sorted);
   for (int i = 0; i < tasks->base.n; i++) {
-    const double found = tasks->sorted[tasks->place[i]];
     const double weight = self->weights[tasks->place[i]];
+    const double level =
+        tasks->has_level ? self->undone[i] * self->undone[i] / self->level_curvature : 0.0;
+    const double own = tasks->sorted[tasks->place[i]];
+    const double found = is_slack ? fmax(own - weight * level, 0.0) : own + level;
     h[i] = !is_slack      ? found + ls_task_mean_leverage(self, tasks->task[i])
            : weight > 0.0 ? (1.0 - found) / weight
                           : 0.0;
@@ -132,17 +181,32 @@ static const double *leverages(ls_curvature *base, const ls_point *point, double
   return is_slack || tasks->axes.cols > 0 ? self->slack : NULL;
 }
 
-void ls_task_spread(ls_curvature *curvature, ls_matrix out) {
+ls_matrix ls_task_loads(const ls_tasks *tasks, const double *theta, double scale) {
+  const ls_matrix loads = ls_new_matrix(tasks->count, tasks->x.cols);
+  ls_task_slopes(tasks, theta, tasks->slopes);
+  for (int k = 0; k < loads.rows; k++) {
+    for (int j = 0; j < loads.cols; j++)
+      ls_column(loads, j)[k] = scale * ls_column(tasks->slopes, k)[j];
+  }
+  return loads;
+}
+
+ls_task_moment ls_task_spread(ls_curvature *curvature) {
   ls_task_curvature *self = (ls_task_curvature *)curvature;
-  ls_fill_matrix(out, 0.0);
-  if (self->has_slopes) self->form->spread(self, out);
-  ls_mirror_upper(out);
+  const ls_tasks *tasks = self->tasks;
+  const ls_matrix none = ls_new_matrix(tasks->count, 0);
+  ls_task_moment out = {ls_zeros((size_t)tasks->count), {none, none}};
+  if (self->has_slopes) out.loads[0] = self->form->spread(self, out.diagonal);
+  if (tasks->has_level)
+    out.loads[1] = ls_task_loads(tasks, self->move, 1.0 / sqrt(self->level_curvature));
+  return out;
 }
 
 void ls_init_task_curvature(ls_task_curvature *self, const ls_problem *problem,
                             const ls_task_form *form) {
   const ls_tasks *tasks = problem->predictor->tasks;
   const ls_matrix x = tasks->x;
+  const bool sets_apart = tasks->intercept && !(tasks->has_level && form->holds_intercepts);
   *self = (ls_task_curvature){.base = {.problem = problem,
                                        .name = form->name,
                                        .factor = factor,
@@ -152,12 +216,17 @@ void ls_init_task_curvature(ls_task_curvature *self, const ls_problem *problem,
                                        .refresh_cost = 10 + x.cols / 4},
                               .form = form,
                               .tasks = tasks,
-                              .centred = tasks->intercept ? ls_new_matrix(x.rows, x.cols) : x,
+                              .sets_apart = sets_apart,
+                              .centred = sets_apart ? ls_new_matrix(x.rows, x.cols) : x,
                               .means = ls_new_matrix(x.cols, tasks->count),
                               .weights = ls_zeros((size_t)tasks->base.n),
                               .totals = ls_zeros((size_t)tasks->count),
                               .lambda = ls_doubles((size_t)problem->penalties.count),
                               .precision = ls_doubles((size_t)tasks->base.m),
                               .slack = ls_doubles((size_t)tasks->base.n)};
+  if (tasks->has_level) {
+    self->move = ls_doubles((size_t)tasks->base.m);
+    self->undone = ls_doubles((size_t)tasks->base.n);
+  }
   ls_fill(self->lambda, NAN, (size_t)problem->penalties.count);
 }

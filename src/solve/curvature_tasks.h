@@ -1,7 +1,8 @@
 /* H for tasks under diagonal penalties, never as one matrix.
 
    Centring each task's rows sets its intercept apart. What is left, the Hessian
-   of the slopes, is held in one of three forms; each embeds ls_task_curvature. */
+   of the slopes, is held in one of three forms; each embeds ls_task_curvature.
+   A common level borders all that with one more row and column. */
 #ifndef LS_CURVATURE_TASKS_H
 #define LS_CURVATURE_TASKS_H
 
@@ -20,8 +21,10 @@ typedef struct {
   void (*solve)(ls_task_curvature *self, double *v);
   /* Over zeros, each place's share of h from the slopes; or if true, 1 - l2 h. */
   bool (*leverages)(ls_task_curvature *self, double *out);
-  /* See ls_task_spread(); `out` starts at zero, and its upper triangle will do. */
-  void (*spread)(ls_task_curvature *self, ls_matrix out);
+  /* The first `loads` of ls_task_spread(), and over zeros its `diagonal`. */
+  ls_matrix (*spread)(ls_task_curvature *self, double *diagonal);
+  /* Intercepts that are shrunk are not set apart, but held like the slopes. */
+  bool holds_intercepts;
 } ls_task_form;
 
 struct ls_task_curvature {
@@ -35,7 +38,12 @@ struct ls_task_curvature {
   double *lambda;    /* the strengths last factored */
   double *precision; /* the penalties' diagonal there; Inf where it pins */
   double *slack;
+  double pull; /* the intercepts' precision */
+  /* With a level: the `move` in theta that best undoes a unit of it, what that leaves `undone` of
+     each row's eta, and the Schur complement. */
+  double *move, *undone, level_curvature;
   ls_status status;
+  bool sets_apart; /* the intercepts */
   bool has_weights, form_has_data, has_slopes;
 };
 
@@ -47,12 +55,26 @@ bool ls_task_take_weights(ls_task_curvature *self, const double *l2);
 
 /* The intercept's share of h for a row of task k. */
 static inline double ls_task_mean_leverage(const ls_task_curvature *self, int k) {
-  return self->tasks->intercept ? 1.0 / self->totals[k] : 0.0;
+  return self->sets_apart ? 1.0 / (self->totals[k] + self->pull) : 0.0;
 }
+
+/* The share of task k's mean row that its intercept does not absorb. */
+static inline double ls_task_mean_share(const ls_task_curvature *self, int k) {
+  return 1.0 / (1.0 + self->totals[k] / self->pull);
+}
+
+/* A K x K matrix, as its diagonal part plus L L' for each of the `loads`. */
+typedef struct {
+  double *diagonal;
+  ls_matrix loads[2];
+} ls_task_moment;
+
+/* theta's slopes times `scale`, with a row for each task. */
+ls_matrix ls_task_loads(const ls_tasks *tasks, const double *theta, double scale);
 
 /* The K x K sums, over the features, of H^-1 between two tasks' slopes. Times
    the dispersion, it is what the posterior mean of Theta'Theta adds to the fit's. */
-void ls_task_spread(ls_curvature *curvature, ls_matrix out);
+ls_task_moment ls_task_spread(ls_curvature *curvature);
 
 /* A d x d block for each task, and their Schur complement in B. Any loss. With
    axes, a penalty must pin all of a u_k or none of it. */

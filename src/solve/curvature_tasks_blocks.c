@@ -12,6 +12,7 @@ typedef struct {
   ls_task_curvature base;
   int d;
   /* A d x d matrix for each task, as one column each. */
+  ls_matrix within; /* the Gram matrices of the centred rows; `grams`, unless there is a level */
   ls_matrix grams, roots, inverses, kept, work;
   ls_matrix pairs;  /* K x r (r + 1) / 2: products of two axes */
   ls_matrix blocks; /* a d x d block of S, or of its inverse, for each pair */
@@ -31,7 +32,7 @@ static void take_data(ls_task_curvature *base) {
   for (int k = 0; k < base->tasks->count; k++) {
     const void *mark = ls_scratch_mark();
     ls_predictor *task = ls_linear_predictor(ls_task_rows(base->tasks, base->centred, k));
-    const ls_matrix gram = square(self, self->grams, k);
+    const ls_matrix gram = square(self, self->within, k);
     ls_fill_matrix(gram, 0.0);
     task->add_gram(task, base->weights + base->tasks->spans[k].first, ls_all(self->d), gram);
     ls_mirror_upper(gram);
@@ -111,9 +112,34 @@ static void assemble_shared(by_blocks *self) {
   }
 }
 
+/* An intercept that is shrunk leaves some of its task's mean to the slopes. */
+static void add_means(const by_blocks *self) {
+  const ls_task_curvature *base = &self->base;
+  ls_copy_matrix(self->within, self->grams);
+  for (int k = 0; k < base->tasks->count; k++) {
+    const double weight = base->totals[k] * ls_task_mean_share(base, k);
+    const double *mean = ls_column(base->means, k);
+    for (int j = 0; j < self->d; j++)
+      ls_axpy(weight * mean[j], mean, ls_column(square(self, self->grams, k), j), self->d);
+  }
+}
+
+static ls_matrix rows_left_to_slopes(const ls_task_curvature *base, int k) {
+  const ls_matrix centred = ls_task_rows(base->tasks, base->centred, k);
+  if (!base->tasks->has_level) return centred;
+  const ls_matrix x = ls_new_matrix(centred.rows, centred.cols);
+  const double share = ls_task_mean_share(base, k);
+  for (int j = 0; j < x.cols; j++) {
+    ls_rescale(ls_column(centred, j), -share * ls_column(base->means, k)[j], 1.0, x.rows,
+               ls_column(x, j));
+  }
+  return x;
+}
+
 static ls_status factor(ls_task_curvature *base) {
   by_blocks *self = (by_blocks *)base;
   ls_status status = LS_OK;
+  if (base->tasks->has_level) add_means(self);
   for (int k = 0; base->tasks->own && k < base->tasks->count && status != LS_NOT_FINITE; k++) {
     ls_allow_interrupt();
     status = invert_own(self, k, status);
@@ -202,7 +228,7 @@ static bool leverages(ls_task_curvature *base, double *out) {
   if (tasks->axes.cols > 0) share_out(self);
   for (int k = 0; k < tasks->count; k++) {
     const void *mark = ls_scratch_mark();
-    const ls_matrix x = ls_task_rows(tasks, base->centred, k);
+    const ls_matrix x = rows_left_to_slopes(base, k);
     ls_allow_interrupt();
     if (tasks->axes.cols > 0) find_shared_leverages(self, k, x, out + tasks->spans[k].first);
     if (tasks->own) add_own_leverages(self, k, x, out + tasks->spans[k].first);
@@ -212,7 +238,7 @@ static bool leverages(ls_task_curvature *base, double *out) {
 }
 
 /* Feature j's slopes load on B through row j of each a_k' (x) T_k. */
-static void add_shared_spread(const by_blocks *self, int j, ls_matrix loads, ls_matrix out) {
+static void find_loads(const by_blocks *self, int j, ls_matrix loads) {
   const ls_matrix axes = self->base.tasks->axes;
   for (int column = 0; column < loads.cols; column++) {
     for (int k = 0; k < loads.rows; k++) {
@@ -221,18 +247,19 @@ static void add_shared_spread(const by_blocks *self, int j, ls_matrix loads, ls_
     }
   }
   ls_root_whiten(self->shared_root, loads);
-  ls_add_outer(1.0, loads, LS_PLAIN, out);
 }
 
-static void spread(ls_task_curvature *base, ls_matrix out) {
+static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
   const by_blocks *self = (const by_blocks *)base;
-  const ls_matrix loads = ls_new_matrix(out.rows, self->d * base->tasks->axes.cols);
+  const int width = self->d * base->tasks->axes.cols;
+  const ls_matrix loads = ls_new_matrix(base->tasks->count, self->d * width);
   for (int j = 0; j < self->d; j++) {
     ls_allow_interrupt();
-    if (loads.cols > 0) add_shared_spread(self, j, loads, out);
-    for (int k = 0; k < out.rows; k++)
-      ls_column(out, k)[k] += ls_column(square(self, self->inverses, k), j)[j];
+    if (width > 0) find_loads(self, j, ls_columns(loads, j * width, width));
+    for (int k = 0; k < loads.rows; k++)
+      diagonal[k] += ls_column(square(self, self->inverses, k), j)[j];
   }
+  return loads;
 }
 
 static ls_matrix pair_products(ls_matrix axes) {
@@ -247,13 +274,15 @@ static ls_matrix pair_products(ls_matrix axes) {
 }
 
 ls_curvature *ls_task_block_curvature(const ls_problem *problem) {
-  static const ls_task_form form = {"task_blocks", take_data, factor, solve, leverages, spread};
+  static const ls_task_form form = {"task_blocks", take_data, factor, solve,
+                                    leverages,     spread,    false};
   by_blocks *self = LS_NEW(by_blocks);
   ls_init_task_curvature(&self->base, problem, &form);
   const ls_tasks *tasks = self->base.tasks;
   const int d = self->d = tasks->x.cols;
   const int sharing = tasks->axes.cols > 0 ? tasks->count : 0;
   self->grams = ls_new_matrix(d * d, tasks->count);
+  self->within = tasks->has_level ? ls_new_matrix(d * d, tasks->count) : self->grams;
   self->roots = ls_new_matrix(d * d, tasks->count);
   self->inverses = ls_zero_matrix(d * d, tasks->count);
   self->kept = ls_new_matrix(d * d, sharing);

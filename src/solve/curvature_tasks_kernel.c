@@ -3,7 +3,8 @@
    follows from (kernel + lambda)^-1.
 
    Centring leaves the kernel one null vector for each task. These are lifted to
-   a typical eigenvalue, or they would swamp 1 - leverage as lambda falls. */
+   a typical eigenvalue, or they would swamp 1 - leverage as lambda falls.
+   Intercepts that are shrunk need no centring: their variance is part of the kernel. */
 #include "solve/curvature_tasks.h"
 
 /* Below this share of a typical eigenvalue, a strength is lost in rounding. */
@@ -40,7 +41,8 @@ static void take_data(ls_task_curvature *base) {
   by_kernel *self = (by_kernel *)base;
   const ls_tasks *tasks = base->tasks;
   const int n = tasks->base.n;
-  double trace = 0.0;
+  const double intercepts = tasks->has_level ? 1.0 / self->diagonal[0] : 0.0;
+  double trace = intercepts * ls_sum(base->weights, (size_t)n);
   find_gram(self);
   for (int j = 0; j < n; j++) {
     const double *with = ls_column(self->covariance, task_at(tasks, j));
@@ -51,7 +53,8 @@ static void take_data(ls_task_curvature *base) {
   self->lift = trace > 0.0 ? trace / n : 1.0;
   for (int j = 0; j < n; j++) {
     const int k = task_at(tasks, j);
-    const double scale = self->lift * self->roots[j] * ls_task_mean_leverage(base, k);
+    const double scale =
+        self->roots[j] * (intercepts + self->lift * ls_task_mean_leverage(base, k));
     for (int i = tasks->spans[k].first; i <= j; i++)
       ls_column(self->kernel, j)[i] += scale * self->roots[i];
   }
@@ -81,13 +84,14 @@ static ls_status factor(ls_task_curvature *base) {
   ls_curvature *whole = &base->base;
   const int lifted = whole->rank;
   self->strength = fmax(base->lambda[0], WEAKEST * self->lift);
+  if (base->tasks->has_level) base->pull = self->strength * self->diagonal[0];
   const ls_status status = factor_kernel(self);
   whole->log_det += self->root->log_det - lifted * log(self->lift + self->strength) -
                     (self->kernel.rows - lifted) * log(self->strength);
   for (int j = 0; j < base->tasks->base.m; j++) {
     if (self->diagonal[j] > 0.0) whole->log_det += log(self->strength * self->diagonal[j]);
   }
-  whole->rank = whole->active.count;
+  whole->rank = whole->active.count - base->tasks->has_level;
   if (base->lambda[0] < 0.0) return LS_INDEFINITE;
   return status;
 }
@@ -101,12 +105,16 @@ static void solve(ls_task_curvature *base, double *v) {
     back[j] = self->diagonal[j] > 0.0 ? v[j] / self->diagonal[j] : 0.0;
   ls_task_slopes(tasks, back, tasks->slopes);
   ls_task_products(tasks, base->centred, tasks->slopes, dual.at);
+  for (int i = 0; tasks->has_level && i < dual.rows; i++)
+    dual.at[i] += back[ls_task_start(tasks, task_at(tasks, i))];
   ls_scale_rows(dual, self->roots);
   ls_root_solve(self->root, dual.at);
   ls_scale_rows(dual, self->roots);
   ls_task_sums(tasks, base->centred, dual.at, tasks->slopes);
   ls_fill(back, 0.0, (size_t)tasks->base.m);
   ls_task_add_dual(tasks, tasks->slopes, back);
+  for (int i = 0; tasks->has_level && i < dual.rows; i++)
+    back[ls_task_start(tasks, task_at(tasks, i))] += dual.at[i];
   for (int j = 0; j < tasks->base.m; j++) {
     if (self->diagonal[j] > 0.0) v[j] = (v[j] - back[j]) / (self->strength * self->diagonal[j]);
   }
@@ -126,10 +134,12 @@ static bool leverages(ls_task_curvature *base, double *out) {
 
 /* (d Sigma - Sigma E Sigma) / lambda, where E sums ZZ' times the inverse over
    the rows of each pair of tasks. */
-static void spread(ls_task_curvature *base, ls_matrix out) {
+static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
+  (void)diagonal;
   const by_kernel *self = (const by_kernel *)base;
   const ls_tasks *tasks = base->tasks;
   const ls_matrix inverse = ls_new_matrix(tasks->base.n, tasks->base.n);
+  const ls_matrix out = ls_zero_matrix(tasks->count, tasks->count);
   const ls_matrix half = ls_new_matrix(out.rows, out.cols);
   ls_root_inverse(self->root, inverse);
   ls_mirror_upper(self->gram);
@@ -144,6 +154,10 @@ static void spread(ls_task_curvature *base, ls_matrix out) {
   ls_copy_matrix(self->covariance, out);
   ls_gemm(-1.0 / self->strength, self->covariance, LS_PLAIN, half, LS_PLAIN,
           tasks->x.cols / self->strength, out);
+  ls_eigen(out, half.at);
+  for (int k = 0; k < out.cols; k++)
+    ls_scale(ls_column(out, k), sqrt(fmax(half.at[k], 0.0)), out.rows);
+  return out;
 }
 
 static ls_matrix task_covariance(const ls_tasks *tasks, const double *diagonal) {
@@ -159,7 +173,8 @@ static ls_matrix task_covariance(const ls_tasks *tasks, const double *diagonal) 
 }
 
 ls_curvature *ls_task_kernel_curvature(const ls_problem *problem, bool decompose) {
-  static const ls_task_form form = {"task_kernel", take_data, factor, solve, leverages, spread};
+  static const ls_task_form form = {"task_kernel", take_data, factor, solve,
+                                    leverages,     spread,    true};
   const int n = problem->predictor->n;
   by_kernel *self = LS_NEW(by_kernel);
   ls_init_task_curvature(&self->base, problem, &form);

@@ -97,17 +97,21 @@ static bool leverages(ls_task_curvature *base, double *out) {
   return false;
 }
 
-static void spread(ls_task_curvature *base, ls_matrix out) {
+static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
+  (void)diagonal;
   const kronecker *self = (const kronecker *)base;
+  const ls_matrix loads = ls_clone_matrix(base->tasks->axes);
   for (int c = 0; c < self->inverse.cols; c++) {
     const double variance = ls_sum(ls_column(self->inverse, c), (size_t)self->inverse.rows) +
                             (base->centred.cols - self->inverse.rows) * unseen_variance(self, c);
-    ls_add_outer(variance, ls_columns(base->tasks->axes, c, 1), LS_PLAIN, out);
+    ls_scale(ls_column(loads, c), sqrt(variance), loads.rows);
   }
+  return loads;
 }
 
 ls_curvature *ls_task_kronecker_curvature(const ls_problem *problem) {
-  static const ls_task_form form = {"task_kronecker", take_data, factor, solve, leverages, spread};
+  static const ls_task_form form = {"task_kronecker", take_data, factor, solve,
+                                    leverages,        spread,    false};
   kronecker *self = LS_NEW(kronecker);
   ls_init_task_curvature(&self->base, problem, &form);
   ls_task_take_weights(&self->base, problem->loss->w);

@@ -101,6 +101,15 @@ static double unused_edf(const walker *self) {
   return fabs(fmin(free, (double)ls_eta_size(self->problem)) - score_at(self, 0).edf);
 }
 
+/* A linear ridge's leverages only grow as it weakens, so a row that it cannot predict stays so. */
+static bool has_lost_a_row(const walker *self) {
+  const ls_problem *problem = self->problem;
+  const ls_penalty *penalty = problem->penalties.each[0];
+  return self->ray->record->criterion == LS_LOO && isinf(score_at(self, 0).value) &&
+         problem->loss->quadratic && !problem->predictor->add_curvature && penalty->diagonal &&
+         penalty->quadratic;
+}
+
 static bool is_open_below(const walker *self) {
   const ls_ray *ray = self->ray;
   const ls_score score = score_at(self, 0);
@@ -109,7 +118,8 @@ static bool is_open_below(const walker *self) {
       ray->record->criterion == LS_REML ? -INFINITY : fmin(0.0, 2.0 * score.misfit);
   return ray->trial[0]->status == LS_OK && ray->t[0] > self->range.lowest / MARGIN &&
          score.edf < (double)ls_eta_size(self->problem) - INTERPOLATING &&
-         unused_edf(self) > self->idle_edf && could_win(self, 0, least) && has_patience(self);
+         unused_edf(self) > self->idle_edf && could_win(self, 0, least) && has_patience(self) &&
+         !has_lost_a_row(self);
 }
 
 static bool is_open_above(const walker *self) {

@@ -109,7 +109,7 @@ loss_slopes <- function(problem, fit, w) {
     return(replace(w, kept, -w[kept] * residuals(at_eta)))
   }
   if (problem$kind == "huber") {
-    corner <- loss_spec(upgrade_fit(fit)$problem$loss, upgrade_fit(fit)$problem)$corner
+    corner <- family(fit)$turn * family(fit)$scale
     return(w * pmax(pmin(eta - y, corner), -corner))
   }
   family <- family(fit)

@@ -15,6 +15,11 @@ simulate_tasks <- function(sizes, d, family = gaussian(), seed = 1, apart = 0.3)
   )
 }
 
+task_forms <- list(
+  task_blocks = list(sizes = c(30, 12, 45, 20), d = 4),
+  task_kernel = list(sizes = c(12, 9, 14), d = 25)
+)
+
 # Newton's method on all the coefficients at once, with the Kronecker penalty
 # written out. For canonical links.
 dense_tasks <- function(x, y, task, lambda, family = gaussian(), w = rep(1, length(y)),
@@ -23,6 +28,12 @@ dense_tasks <- function(x, y, task, lambda, family = gaussian(), w = rep(1, leng
   design <- if (intercept) cbind(1, unname(x)) else unname(x)
   z <- do.call(cbind, lapply(sort(unique(task)), \(k) design * (task == k)))
   penalty <- lambda %x% diag(c(if (intercept) 0, unname(spread)^2))
+  pull <- attr(lambda, "intercepts")
+  if (!is.null(pull)) {
+    # The intercepts are those of the mean row, and are measured from their own mean.
+    centring <- diag(nrow(lambda)) - 1 / nrow(lambda)
+    penalty <- penalty + pull * centring %x% tcrossprod(colSums(w * design) / sum(w))
+  }
   beta <- numeric(ncol(z))
   for (step in 1:25) {
     mu <- family$linkinv(drop(z %*% beta) + offset)

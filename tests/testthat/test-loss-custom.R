@@ -187,3 +187,16 @@ test_that("a fit says so where BFGS was asked for and not used", {
   expect_message(fit(binomial(), model = model_mlp(2)), "exact Hessian")
   expect_message(fit(binomial(), penalty = penalty_lasso()), "exact Hessian")
 })
+
+test_that("Huber's scale is the spread of its own left-out residuals, and weights count in it", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(60 * 30), 60)
+  y <- rowSums(x[, 1:3]) + rt(60, 3)
+  fit <- nic_alpha(x, y, loss_huber())
+  expect_equal(family(fit)$scale, mad(y - fitted(fit, loo = TRUE), 0), tolerance = 0.05)
+  for (counts in list(rep(1, 60), rpois(60, 2) + 1, rep(1:2, 30))) {
+    all <- rep(y, counts)
+    expected <- c(median = median(all), spread = mad(all))
+    expect_equal(native_median(y, counts / 7), expected, tolerance = 1e-5)
+  }
+})

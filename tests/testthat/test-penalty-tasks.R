@@ -1,14 +1,11 @@
-forms <- list(
-  task_blocks = list(sizes = c(30, 12, 45, 20), d = 4),
-  task_kernel = list(sizes = c(12, 9, 14), d = 25)
-)
-
 test_that("each form solves the Kronecker problem, for each family", {
-  for (form in names(forms)) {
+  for (form in names(task_forms)) {
     for (family in list(gaussian(), binomial(), poisson())) {
-      for (intercept in c(TRUE, FALSE)) {
-        data <- simulate_tasks(forms[[form]]$sizes, forms[[form]]$d, family)
-        lambda <- 3 * some_lambda(length(forms[[form]]$sizes))
+      for (pull in list(NULL, 2.5, NA)) {
+        intercept <- !anyNA(pull)
+        data <- simulate_tasks(task_forms[[form]]$sizes, task_forms[[form]]$d, family)
+        lambda <- 3 * some_lambda(length(task_forms[[form]]$sizes))
+        if (intercept) attr(lambda, "intercepts") <- pull
         fit <- with(data, fit_penalized(
           x, y, lambda, family,
           task = task, weights = w, offset = offset, intercept = intercept
@@ -25,29 +22,8 @@ test_that("each form solves the Kronecker problem, for each family", {
   }
 })
 
-test_that("each form gives the posterior mean of Theta'Theta, and the marginal likelihood", {
-  wide <- with(simulate_tasks(12, 15), list(x = x, y = cbind(y, y + eta, w)))
-  cases <- c(lapply(forms, \(form) simulate_tasks(form$sizes, form$d)), list(wide))
-  for (data in cases) {
-    count <- if (is.null(data$task)) 3 else length(unique(data$task))
-    lambda <- some_lambda(count)
-    fit <- with(data, fit_penalized(x, y, lambda, task = data$task))
-    x <- scale(data$x, scale = weighted_sd(data$x))[row(as.matrix(data$y)), ]
-    dense <- dense_tasks(x, as.vector(data$y), data$task %||% as.vector(col(data$y)), lambda)
-    slopes <- diag(c(0, rep(1, ncol(x))))
-    spread <- outer(1:count, 1:count, Vectorize(function(k, l) {
-      sum(dense$inverse * (replace(0 * lambda, cbind(k, l), 1) %x% slopes))
-    }))
-    found <- native_task_moment(problem_spec(upgrade_fit(fit)$problem), 1)
-    expect_equal(found$spread, spread)
-    expect_equal(found$squares, crossprod(dense$coefficients[-1, ]))
-    log_det <- \(matrix) determinant(matrix)$modulus[[1]]
-    expect_equal(found$occam, -(log_det(dense$inverse) + ncol(x) * log_det(lambda)) / 2)
-  }
-})
-
 test_that("leave-one-out equals real refits at small and very large strengths", {
-  for (form in forms) {
+  for (form in task_forms) {
     data <- simulate_tasks(pmin(form$sizes, 12), form$d)
     for (strength in c(1e-5, 1, 1e9)) {
       lambda <- strength * some_lambda(length(form$sizes))
@@ -112,7 +88,7 @@ test_that("a singular covariance stays finite", {
   data <- simulate_tasks(c(20, 30), 3)
   fit <- nic_alpha(data$x, data$y, task = data$task, penalty = penalty_tasks(cov = matrix(1, 2, 2)))
   expect_equal(unname(fit$task_cov), matrix(1 / fit$strengths, 2, 2))
-  expect_equal(unname(fit$lambda), matrix(c(Inf, -Inf, -Inf, Inf), 2))
+  expect_equal(unname(fit$lambda), matrix(c(Inf, -Inf, -Inf, Inf), 2), ignore_attr = TRUE)
   expect_bad_input(fit_penalized(data$x, data$y, fit$lambda, task = data$task), "cov = ")
 })
 
@@ -123,7 +99,9 @@ test_that("a fit's lambda gives the fit back, and the tuned strength is a minimu
       fit <- nic_alpha(data$x, data$y, choice = "min", task = data$task, penalty = penalty)
       at <- function(lambda) fit_penalized(data$x, data$y, lambda, task = data$task)
       backwards <- rev(rownames(fit$lambda))
-      expect_equal(coef(at(fit$lambda[backwards, backwards])), coef(fit), tolerance = 1e-7)
+      reordered <- fit$lambda[backwards, backwards]
+      attr(reordered, "intercepts") <- attr(fit$lambda, "intercepts")
+      expect_equal(coef(at(reordered)), coef(fit), tolerance = 1e-7)
       expect_gt(at(1.1 * fit$lambda)$criterion, fit$criterion)
       expect_gt(at(fit$lambda / 1.1)$criterion, fit$criterion)
     }
@@ -171,9 +149,11 @@ test_that("awkward tasks have finite fits", {
   expect_equal(unname(beta[6, ]), numeric(4))
   single <- tuned(data$x, data$y, rep(1, 53))
   expect_equal(fitted(single), fitted(nic_alpha(data$x, data$y)), tolerance = 1e-3)
-  expect_equal(unname(fitted(nic_alpha(y ~ 1, data, task = task))), ave(data$y, data$task))
+  free <- penalty_tasks(shrink_intercepts = FALSE)
+  means <- nic_alpha(y ~ 1, data, task = task, penalty = free)
+  expect_equal(unname(fitted(means)), ave(data$y, data$task))
   event <- data$y > 0 & data$task != "t04"
-  expect_message(fit <- tuned(data$x, event, family = binomial()), "t04")
+  expect_message(fit <- tuned(data$x, event, family = binomial(), penalty = free), "t04")
   expect_equal(mean(fitted(fit)[data$task == "t04"]), 0.5 / 21, tolerance = 1e-6)
   expect_bad_input(tuned(data$x, logical(53), family = binomial()), "one class")
 })

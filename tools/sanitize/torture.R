@@ -64,6 +64,7 @@ cases <- alist(
   model = fit_penalized(y ~ p * a + q * b, data, 1, model = model_nonlinear(start)),
   custom = fit_penalized(data = data, lambda = 1, model = model_custom(row_loss, start = start)),
   blend = predict(nic_blend(x, y + x[, 1]^2), x),
+  responses = nic_alpha(x, cbind(y, class)),
   residuals = logLik(fit_penalized(x, y, 1, loss_huber()))
 )
 for (case in names(cases)) eval(cases[[case]])
