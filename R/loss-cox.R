@@ -72,9 +72,6 @@ part_capabilities.lambdastar_cox <- function(part) {
 
 #' @export
 adapt_problem.lambdastar_cox <- function(loss, problem) {
-  if (!is.null(problem[["cluster"]])) {
-    check_request(problem, "clusters in Cox's model", "dense")
-  }
   problem$model <- specialize_linear(problem$model, "centred")
   problem
 }

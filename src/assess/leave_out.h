@@ -5,6 +5,9 @@
 
 #include "solve/curvature.h"
 
+/* Lets a stranded unit keep its own fit of what no other unit can tell. */
+static const double LS_LOOSENED = 1e-6;
+
 typedef struct ls_leave_out ls_leave_out;
 /* Fills in the members from `eta` to `trace`, for a curvature factored at the point. */
 typedef void (*ls_assessor)(ls_leave_out *self, ls_curvature *curvature, const ls_point *point);

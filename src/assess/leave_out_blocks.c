@@ -8,9 +8,6 @@
 #include "assess/leave_out_blocks.h"
 #include "linalg/small.h"
 
-/* Lets a stranded unit keep its own fit of what no other unit can tell. */
-static const double LOOSENED = 1e-6;
-
 struct ls_stepper {
   const ls_problem *problem;
   ls_units units;
@@ -89,7 +86,7 @@ static void step(ls_stepper *self, const ls_point *point, int u, ls_matrix f, ls
   for (int j = 0; j < f.cols; j++) out->trace += move[j] * move[j] / self->units.share[rows.at[0]];
   double pivot = factor_slack(self, f, 0.0);
   if (self->find_stranded) self->stranded[u] = ls_is_stranded(pivot, self->least_slack);
-  if (self->stranded[u]) pivot = factor_slack(self, f, fmax(LOOSENED, 10.0 * self->least_slack));
+  if (self->stranded[u]) pivot = factor_slack(self, f, fmax(LS_LOOSENED, 10.0 * self->least_slack));
   ls_small_solve(ls_view(self->slack, f.cols, f.cols), move);
   for (int k = 0, at = 0; k < self->outputs; k++) {
     for (int i = 0; i < rows.count; i++, at++) {
@@ -170,6 +167,21 @@ void ls_step_clusters(ls_stepper *self, const ls_point *point, ls_predictor *row
   ls_scratch_release(mark);
 }
 
+static void step_blocks(ls_stepper *self, const ls_point *point, ls_curvature *curvature,
+                        ls_leave_out *out) {
+  const void *mark = ls_scratch_mark();
+  begin(self, point, self->units.largest * self->outputs, out);
+  for (int u = 0; u < self->units.count; u++) {
+    const ls_index rows = ls_unit_rows(self->units, u);
+    const ls_matrix h = ls_view(self->f, rows.count * self->outputs, rows.count * self->outputs);
+    ls_allow_interrupt();
+    curvature->block(curvature, rows, h);
+    step(self, point, u, take_root(h), out);
+  }
+  out->edf = ls_sum(out->hat, (size_t)self->n);
+  ls_scratch_release(mark);
+}
+
 typedef struct {
   ls_leave_out base;
   ls_stepper *stepper;
@@ -180,12 +192,14 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
   ls_stepper *stepper = ((by_blocks *)base)->stepper;
   const ls_problem *problem = curvature->problem;
   stepper->least_slack = ls_least_slack(curvature);
-  if (stepper->units.largest > 1) {
-    ls_step_clusters(stepper, point, problem->predictor, curvature->active, curvature->root, base);
-  } else {
+  if (stepper->units.largest == 1) {
     double *h = ((by_blocks *)base)->h;
     curvature->leverages(curvature, point, h);
     ls_step_rows(stepper, point, h, base);
+  } else if (curvature->block) {
+    step_blocks(stepper, point, curvature, base);
+  } else {
+    ls_step_clusters(stepper, point, problem->predictor, curvature->active, curvature->root, base);
   }
 }
 

@@ -7,7 +7,7 @@
 /* The Jacobian of these rows: all their first outputs, then their second, and so on. */
 void ls_read_unit(ls_predictor *predictor, ls_index rows, ls_index active, ls_matrix out);
 
-/* Any number of outputs. Clusters need a curvature that has a `root`. */
+/* Any number of outputs. Clusters need a curvature that has a `root`, or gives `block`s. */
 ls_leave_out *ls_leave_out_blocks(const ls_problem *problem);
 
 /* The steps themselves, for a loss that brings its own rows. */
@@ -21,8 +21,7 @@ void ls_step_rows(ls_stepper *self, const ls_point *point, const double *h, ls_l
 void ls_step_clusters(ls_stepper *self, const ls_point *point, ls_predictor *rows, ls_index active,
                       ls_root *root, ls_leave_out *out);
 
-/* The problem's loss must be Cox's, and its curvature must have a `root`.
-   Clusters need a dense design. */
+/* The problem's loss must be Cox's. Its curvature must have a `root`, or be reduced or iterative. */
 ls_leave_out *ls_leave_out_cox(const ls_problem *problem);
 
 #endif

@@ -7,8 +7,9 @@
    step together, as if they were not compared with each other; but a stratum that lies within one
    cluster, as a matched set does, is a term of its own, which leaves whole. */
 #include "assess/leave_out_blocks.h"
+#include "assess/leave_out_folds.h"
 #include "assess/leave_out_lasso.h"
-#include "model/loss_cox.h"
+#include "solve/curvature_iterative.h"
 
 /* A loss below this share of its value at eta = 0 has no curvature left to trust. */
 static const double INTERPOLATED = 1e-6;
@@ -17,6 +18,7 @@ typedef struct {
   ls_leave_out base;
   ls_units units;
   ls_stepper *stepper;
+  ls_folds *folds; /* instead, where H is known only by its products */
   double null_loss;
   /* The step is measured from the others at risk, and eta from all of them. This
      is the others' share when risks are equal: a half in matched pairs. */
@@ -24,19 +26,26 @@ typedef struct {
   bool *enclosed; /* the row's stratum lies within its unit */
 } cox_leave_out;
 
-/* The columns of J R, where H^-1 = R R'. A sparse J gives them one at a time. */
+/* The columns of J R, where H^-1 = R R'. A sparse J gives them one at a time, unless clusters
+   need them all. */
 typedef struct {
   const ls_curvature *curvature;
+  int count;
   ls_matrix z;    /* all of them; or room for one */
-  ls_matrix axes; /* R, if J is sparse */
+  ls_matrix axes; /* R, if they are yet to be found */
   double *theta;
 } whitened;
 
 static whitened whiten(ls_curvature *curvature) {
+  if (curvature->estimates_leverages) {
+    const ls_matrix draws = ls_iterative_draws(curvature);
+    return (whitened){.count = draws.cols, .z = draws};
+  }
   ls_predictor *predictor = curvature->problem->predictor;
   const int count = curvature->active.count;
-  whitened out = {.curvature = curvature,
-                  .z = ls_new_matrix(predictor->n, predictor->sparse ? 1 : count)};
+  const bool singly = predictor->sparse && curvature->problem->units.largest == 1;
+  whitened out = {
+      .curvature = curvature, .count = count, .z = ls_new_matrix(predictor->n, singly ? 1 : count)};
   if (predictor->sparse) {
     out.axes = ls_new_identity(count);
     out.theta = ls_zeros((size_t)predictor->m);
@@ -53,13 +62,13 @@ static whitened whiten(ls_curvature *curvature) {
 }
 
 static double *whitened_column(const whitened *in, int j) {
-  ls_predictor *predictor = in->curvature->problem->predictor;
-  const ls_index active = in->curvature->active;
+  double *column = ls_column(in->z, j % in->z.cols);
   ls_allow_interrupt();
-  if (!predictor->sparse) return ls_column(in->z, j);
-  ls_scatter(ls_column(in->axes, j), active, in->theta);
-  predictor->push(predictor, in->theta, in->z.at);
-  return in->z.at;
+  if (in->axes.at == NULL) return column;
+  ls_predictor *predictor = in->curvature->problem->predictor;
+  ls_scatter(ls_column(in->axes, j), in->curvature->active, in->theta);
+  predictor->push(predictor, in->theta, column);
+  return column;
 }
 
 static double sum_squares(ls_units units, const double *scores) {
@@ -87,7 +96,7 @@ static void compare_rows(const ls_cox *cox, ls_units units, const whitened *in, 
   double *x = ls_doubles((size_t)n);
   out->trace = 0.0;
   ls_fill(out->hat, 0.0, (size_t)n);
-  for (int j = 0; j < in->curvature->active.count; j++) {
+  for (int j = 0; j < in->count; j++) {
     double *column = whitened_column(in, j);
     ls_copy(column, x, (size_t)n);
     ls_cox_times(cox, x, means, column);
@@ -187,13 +196,18 @@ static void step_rows(cox_leave_out *self, ls_curvature *curvature, const ls_poi
 static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *point) {
   cox_leave_out *self = (cox_leave_out *)base;
   const ls_loss *loss = curvature->problem->loss;
+  if (curvature->estimates_leverages && !self->folds) self->folds = ls_new_folds(curvature->problem);
   const void *mark = ls_scratch_mark();
   loss->evaluate(loss, point->eta, (ls_derivatives){.l2 = base->hat});
-  const whitened design = whiten(curvature);
+  const whitened design = whiten(curvature->reduced ? curvature->reduced : curvature);
   double *h = ls_zeros((size_t)loss->n);
   compare_rows(loss->cox, self->units, &design, h, base);
-  step_rows(self, curvature, point, design.z, h);
-  if (point->loss < INTERPOLATED * self->null_loss) ls_fill(base->eta, NAN, (size_t)loss->n);
+  if (self->folds) {
+    ls_step_folds(self->folds, curvature, point, base->eta);
+  } else {
+    step_rows(self, curvature, point, design.z, h);
+  }
+  if (point->loss < INTERPOLATED * self->null_loss || curvature->noise >= 1.0) ls_fill(base->eta, NAN, (size_t)loss->n);
   ls_scratch_release(mark);
 }
 

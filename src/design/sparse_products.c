@@ -66,41 +66,29 @@ void ls_sparse_row_ratios(const ls_sparse *self, ls_index active, const double *
   for (int i = 0; i < s.length; i++) out[i] += constant;
 }
 
-/* Written out, so that the compiler keeps a local `to` in vector registers. */
-static inline void add_lanes(double by, const double *restrict from, double *restrict to) {
-  to[0] += by * from[0];
-  to[1] += by * from[1];
-  to[2] += by * from[2];
-  to[3] += by * from[3];
-  to[4] += by * from[4];
-  to[5] += by * from[5];
-  to[6] += by * from[6];
-  to[7] += by * from[7];
-}
-
 void ls_sparse_push_lanes(const ls_sparse *self, ls_index active, const double *v, double *out) {
   const ls_lines s = self->columns;
   double level[LS_LANES] = {0.0};
   for (int a = 0; a < active.count; a++)
-    add_lanes(-self->shift[active.at[a]], v + (size_t)active.at[a] * LS_LANES, level);
+    ls_add_lanes(-self->shift[active.at[a]], v + (size_t)active.at[a] * LS_LANES, level);
   for (size_t i = 0; i < (size_t)s.length; i++) ls_copy(level, out + i * LS_LANES, LS_LANES);
   for (int a = 0; a < active.count; a++) {
     const size_t j = (size_t)active.at[a];
     for (size_t at = s.first[j]; at < s.first[j + 1]; at++)
-      add_lanes(s.value[at], v + j * LS_LANES, out + (size_t)s.place[at] * LS_LANES);
+      ls_add_lanes(s.value[at], v + j * LS_LANES, out + (size_t)s.place[at] * LS_LANES);
   }
 }
 
 void ls_sparse_pull_lanes(const ls_sparse *self, ls_index active, const double *u, double *out) {
   const ls_lines s = self->columns;
   double total[LS_LANES] = {0.0};
-  for (size_t i = 0; i < (size_t)s.length; i++) add_lanes(1.0, u + i * LS_LANES, total);
+  for (size_t i = 0; i < (size_t)s.length; i++) ls_add_lanes(1.0, u + i * LS_LANES, total);
   for (int a = 0; a < active.count; a++) {
     const size_t j = (size_t)active.at[a];
     double sum[LS_LANES] = {0.0};
-    add_lanes(-self->shift[j], total, sum);
+    ls_add_lanes(-self->shift[j], total, sum);
     for (size_t at = s.first[j]; at < s.first[j + 1]; at++)
-      add_lanes(s.value[at], u + (size_t)s.place[at] * LS_LANES, sum);
+      ls_add_lanes(s.value[at], u + (size_t)s.place[at] * LS_LANES, sum);
     for (size_t b = 0; b < LS_LANES; b++) out[j * LS_LANES + b] = sum[b];
   }
 }

@@ -25,6 +25,18 @@ typedef struct {
 /* Vectors that are worked on side by side: entry j of vector b is at j * LS_LANES + b. */
 enum { LS_LANES = 8 };
 
+/* Written out, so that the compiler keeps a local `to` in vector registers. */
+static inline void ls_add_lanes(double by, const double *restrict from, double *restrict to) {
+  to[0] += by * from[0];
+  to[1] += by * from[1];
+  to[2] += by * from[2];
+  to[3] += by * from[3];
+  to[4] += by * from[4];
+  to[5] += by * from[5];
+  to[6] += by * from[6];
+  to[7] += by * from[7];
+}
+
 typedef enum { LS_PLAIN, LS_TRANSPOSED } ls_side;
 
 static inline ls_matrix ls_view(double *at, int rows, int cols) {

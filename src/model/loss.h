@@ -34,6 +34,7 @@ struct ls_loss {
   /* The total weight of the trials, counts or failures; 0 if the response is a measurement. */
   double events;
   bool categorical;         /* each row is one outcome, so none can be over-dispersed */
+  int classes;              /* set for the multinomial loss */
   const struct ls_cox *cox; /* set for the partial likelihood */
 };
 
@@ -53,6 +54,11 @@ ls_loss *ls_multinomial_loss(ls_loss base, int classes, int outputs);
 
 /* The same y, for ordered classes. eta has a falling output for each threshold between them. */
 ls_loss *ls_ordinal_loss(ls_loss base, int classes);
+
+/* For that loss on contrasts: their codes, classes x outputs; and each row's weight shared out
+   among the classes by their probabilities, n x classes. */
+ls_matrix ls_class_codes(const ls_loss *self);
+void ls_class_weights(const ls_loss *self, const double *eta, ls_matrix out);
 
 /* Each takes the objective and the number of unpenalized coefficients. The dispersion maximizes
    the marginal likelihood or, if `unbiased`, solves the adjusted score of Kosmidis, Kenne Pagui

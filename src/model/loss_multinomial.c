@@ -140,6 +140,23 @@ static double evaluate(const ls_loss *base, const double *eta, ls_derivatives ou
   return isnan(total) ? INFINITY : total;
 }
 
+ls_matrix ls_class_codes(const ls_loss *base) {
+  const ls_matrix codes = ls_zero_matrix(base->classes, base->classes - 1);
+  for (int k = 0; k < codes.cols; k++) {
+    ls_fill(ls_column(codes, k), -unit(k), (size_t)k + 1);
+    ls_column(codes, k)[k + 1] = (k + 1) * unit(k);
+  }
+  return codes;
+}
+
+void ls_class_weights(const ls_loss *base, const double *eta, ls_matrix out) {
+  const multinomial *self = (const multinomial *)base;
+  find_scores(self, eta);
+  softmax(self);
+  ls_copy_matrix(self->p, out);
+  ls_scale_rows(out, base->w);
+}
+
 ls_loss *ls_multinomial_loss(ls_loss base, int classes, int outputs) {
   const size_t n = (size_t)base.n;
   multinomial *self = LS_NEW(multinomial);
@@ -153,6 +170,7 @@ ls_loss *ls_multinomial_loss(ls_loss base, int classes, int outputs) {
                         .value = ls_doubles(n)};
   self->base.evaluate = evaluate;
   self->base.convex = true;
+  self->base.classes = classes;
   self->mean = has_contrasts(self) ? ls_new_matrix(base.n, outputs) : self->p;
   self->observed = has_contrasts(self) ? ls_new_matrix(base.n, outputs) : self->y;
   if (has_contrasts(self)) to_contrasts(self, self->y, self->observed);

@@ -41,6 +41,9 @@ struct ls_predictor {
   const struct ls_factor_design *factor; /* set by model/predictor_factor.h */
   const struct ls_tasks *tasks;          /* set by model/predictor_tasks.h */
   bool is_loss;                          /* eta is itself each row's loss */
+  ls_predictor *each; /* set by ls_stacked_predictor() */
+  const struct ls_tasks *tasks; /* set by model/predictor_tasks.h */
+  bool is_loss;                 /* eta is itself each row's loss */
 };
 
 /* Where the n entries (k, l) of the rows' matrices start. */
@@ -50,6 +53,10 @@ static inline size_t ls_pair(const ls_predictor *self, int k, int l) {
 
 /* The outputs that have coefficients of their own. */
 static inline int ls_blocks(const ls_predictor *self) { return self->outputs - self->thresholds; }
+
+static inline ls_predictor *ls_one_output(ls_predictor *self) {
+  return self->each ? self->each : self;
+}
 
 /* eta = design * theta. The predictor keeps the view. */
 ls_predictor *ls_linear_predictor(ls_matrix design);

@@ -5,15 +5,8 @@
    what one output alone would. */
 #include "model/predictor.h"
 
-typedef struct {
-  ls_predictor base;
-  ls_predictor *one;
-} stacked;
-
-static ls_predictor *one_of(const ls_predictor *self) { return ((const stacked *)self)->one; }
-
 static void push(ls_predictor *self, const double *v, double *out) {
-  ls_predictor *one = one_of(self);
+  ls_predictor *one = self->each;
   const ls_matrix theta = ls_view((double *)v, one->m, self->outputs);
   const ls_matrix eta = ls_view(out, self->n, self->outputs);
   if (one->design.cols > 0) {
@@ -24,7 +17,7 @@ static void push(ls_predictor *self, const double *v, double *out) {
 }
 
 static void pull(ls_predictor *self, const double *u, double *out) {
-  ls_predictor *one = one_of(self);
+  ls_predictor *one = self->each;
   const ls_matrix slopes = ls_view((double *)u, self->n, self->outputs);
   if (one->design.cols > 0) {
     ls_gemm(1.0, one->design, LS_TRANSPOSED, slopes, LS_PLAIN, 0.0,
@@ -47,7 +40,7 @@ static ls_span share(ls_index active, int p, int output) {
 
 static void rows(ls_predictor *self, ls_span span, int output, ls_index active, const double *scale,
                  ls_matrix out) {
-  ls_predictor *one = one_of(self);
+  ls_predictor *one = self->each;
   const void *mark = ls_scratch_mark();
   const ls_span own = share(active, one->m, output);
   const ls_index columns = ls_all(own.count);
@@ -58,7 +51,7 @@ static void rows(ls_predictor *self, ls_span span, int output, ls_index active, 
 }
 
 static void squares(ls_predictor *self, const double *l2, double *out) {
-  ls_predictor *one = one_of(self);
+  ls_predictor *one = self->each;
   for (int k = 0; k < self->outputs; k++)
     one->squares(one, l2 + ls_pair(self, k, k), ls_column(ls_view(out, one->m, self->outputs), k));
 }
@@ -72,7 +65,7 @@ typedef struct {
 } layout;
 
 static layout find_layout(const ls_predictor *self, ls_index active) {
-  const int p = one_of(self)->m;
+  const int p = self->each->m;
   layout in = {
       {ls_all(p).at, 0}, ls_all(active.count).at, ls_alloc((size_t)self->outputs, sizeof(ls_span))};
   int *slot = ls_alloc((size_t)p, sizeof(int));
@@ -118,13 +111,13 @@ static void add_gram_by_pairs(ls_predictor *self, const double *l2, const layout
   double *weights = ls_doubles((size_t)self->n);
   for (int l = 0; l < self->outputs; l++) {
     const double *own = l2 + ls_pair(self, l, l);
-    find_gram(one_of(self), own, in->columns, gram);
+    find_gram(self->each, own, in->columns, gram);
     for (int k = 0; k < self->outputs; k++) add_block(in, k, l, k == l ? 1.0 : -0.5, gram, out);
     for (int k = 0; k < l; k++) {
       const double *other = l2 + ls_pair(self, k, k);
       const double *cross = l2 + ls_pair(self, k, l);
       for (int i = 0; i < self->n; i++) weights[i] = own[i] + other[i] + 2.0 * cross[i];
-      find_gram(one_of(self), weights, in->columns, gram);
+      find_gram(self->each, weights, in->columns, gram);
       add_block(in, k, l, 0.5, gram, out);
     }
   }
@@ -157,7 +150,7 @@ static void fold_block(const layout *in, int k, int l, ls_matrix a, ls_matrix fo
 }
 
 static void leverages_by_pairs(ls_predictor *self, ls_matrix inverse, const layout *in, double *h) {
-  ls_predictor *one = one_of(self);
+  ls_predictor *one = self->each;
   const int width = in->columns.count;
   const int size = ls_block_rows(width);
   const ls_matrix folded = ls_new_matrix(width, width);
@@ -194,14 +187,13 @@ static void leverages(ls_predictor *self, ls_root *root, ls_index active, double
 }
 
 static ls_predictor *on_design(const ls_predictor *self, ls_matrix design) {
-  return ls_stacked_predictor(one_of(self)->on_design(one_of(self), design), self->outputs);
+  return ls_stacked_predictor(self->each->on_design(self->each, design), self->outputs);
 }
 
 ls_predictor *ls_stacked_predictor(ls_predictor *one, int outputs) {
   if (outputs == 1) return one;
-  stacked *self = LS_NEW(stacked);
-  self->one = one;
-  self->base = (ls_predictor){.n = one->n,
+  ls_predictor *self = LS_NEW(ls_predictor);
+  *self = (ls_predictor){.n = one->n,
                               .outputs = outputs,
                               .m = one->m * outputs,
                               .eta = push,
@@ -211,7 +203,7 @@ ls_predictor *ls_stacked_predictor(ls_predictor *one, int outputs) {
                               .squares = squares,
                               .add_gram = add_gram,
                               .leverages = leverages,
-                              .design = one->design,
+                              .design = one->design, .each = one,
                               .on_design = one->on_design ? on_design : NULL};
-  return &self->base;
+  return self;
 }

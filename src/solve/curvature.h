@@ -20,11 +20,14 @@ struct ls_curvature {
      ls_root_factor(). It may take lasting memory, so no scratch mark may span it. */
   ls_status (*factor)(ls_curvature *self, const ls_point *point, const double *lambda,
                       bool refresh);
-  /* v = H^-1 v, with zeros in the pinned coordinates. */
+  /* v = H^-1 v, with zeros in the pinned coordinates; or NaN, if iterating does not converge. */
   void (*solve)(ls_curvature *self, double *v);
   /* h_i = J_i H^-1 J_i'. Where 1 - l2_i h_i is known without cancellation,
      returns it for each row; otherwise NULL. */
   const double *(*leverages)(ls_curvature *self, const ls_point *point, double *h);
+  /* Optional, for a form with no `root`: the same for several rows together, in its upper triangle.
+     All their first outputs come first. */
+  void (*block)(ls_curvature *self, ls_index rows, ls_matrix h);
   /* Optional, for a form with no `root`, after `leverages`. With Gamma =
      H^-1 J' diag(u) J H^-1, or H^-1 if u is NULL: tr(Gamma r2) for each penalty
      and, unless `forms` is NULL, J_i Gamma J_i' for each row. */
@@ -32,7 +35,10 @@ struct ls_curvature {
   /* Left by `factor`. */
   ls_index active;
   ls_root *root; /* on the active coordinates; NULL if H is not held as such */
+  /* Or else, perhaps, that of a narrower problem with the same J H^-1 J'. */
+  ls_curvature *reduced;
   double log_det;
+  double noise; /* as in a root, for a form that has none */
   int rank;
   /* What a refresh costs, in evaluations of the gradient. */
   int refresh_cost;
@@ -43,7 +49,7 @@ struct ls_curvature {
 
 /* LS_CANCELLED, or more where H is nearly singular. */
 static inline double ls_least_slack(const ls_curvature *self) {
-  return fmax(LS_CANCELLED, self->root ? self->root->noise : 0.0);
+  return fmax(LS_CANCELLED, self->root ? self->root->noise : self->noise);
 }
 
 /* Whether so little slack, under an infinite strength, marks a unit that none can predict. */
@@ -71,6 +77,12 @@ void ls_solve_on_active(const ls_curvature *self, double *v, double *packed);
 /* H through n x n matrices: a linear predictor with one output, diagonal
    penalties, and a loss that is convex in each row. */
 ls_curvature *ls_wide_curvature(const ls_problem *problem);
+
+/* The same for the multinomial loss on contrasts, with one such matrix for each class. */
+ls_curvature *ls_classes_curvature(const ls_problem *problem);
+
+/* The same for Cox's loss, as the dense form of a problem with a column for each row. */
+ls_curvature *ls_reduced_curvature(const ls_problem *problem);
 
 /* H through its products alone: a sparse predictor and diagonal penalties. Its
    leverages are estimates, and it has no determinant. */

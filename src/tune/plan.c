@@ -2,6 +2,7 @@
    of the problem, and whose `unless` are none. */
 #include "tune/plan.h"
 #include "assess/leave_out_blocks.h"
+#include "assess/leave_out_folds.h"
 #include "solve/curvature_active.h"
 #include "solve/curvature_levels.h"
 #include "solve/curvature_tasks.h"
@@ -10,8 +11,8 @@ enum {
   /* The predictor. */
   DENSE = 1U << 0,
   SPARSE = 1U << 1,
-  LARGE = 1U << 2, /* both of its sides are beyond the factor limit */
-  WIDE = 1U << 3,
+  LARGE = 1U << 2, /* too large to factor, and the loss and the criterion can do without */
+  WIDE = 1U << 3,  /* a form with a side for each row is the cheaper to factor */
   TASKS = 1U << 4,
   NETWORK = 1U << 5,
   CURVED = 1U << 6,
@@ -35,6 +36,8 @@ enum {
   IDLE = 1U << 20,
   APPROXIMATE = 1U << 21, /* the exact minimum of a criterion is not asked for */
   BIAS = 1U << 22,
+  /* The multinomial loss, with several outputs. */
+  CLASSES = 1U << 23,
   /* Any of these keeps H from being J' W J plus a diagonal, with single rows to leave out. */
   NO_ROW_FORM = COX | BLOCKS | COUPLED
 };
@@ -55,11 +58,24 @@ static unsigned penalty_facts(ls_penalties set) {
   return facts;
 }
 
+/* The side of one matrix that takes as long to factor as a form by rows does. */
+static double side_by_rows(const ls_predictor *x) {
+  return x->outputs > 1 ? x->n * cbrt(2.0 * x->outputs + 1.0) : x->n;
+}
+
+static bool is_large(const ls_problem *problem, ls_request request) {
+  const ls_predictor *x = problem->predictor;
+  const ls_loss *loss = problem->loss;
+  return (loss->convex || loss->cox || loss->classes > 0) && fmin(side_by_rows(x), x->m - x->outputs) > request.factor_limit &&
+         request.criterion != LS_REML && request.criterion != LS_BIAS;
+}
+
 static unsigned find_facts(const ls_problem *problem, ls_request request) {
   const ls_predictor *x = problem->predictor;
   const ls_loss *loss = problem->loss;
-  return fact(x->design.at, DENSE) | fact(x->sparse, SPARSE) | fact(x->m > x->n, WIDE) |
-         fact(x->n > request.factor_limit && x->m > request.factor_limit + 1, LARGE) |
+  return fact(x->design.at, DENSE) | fact(ls_one_output(problem->predictor)->sparse, SPARSE) |
+         fact(x->m > side_by_rows(x), WIDE) | fact(is_large(problem, request), LARGE) |
+         fact(loss->classes > 2, CLASSES) |
          fact(x->tasks, TASKS) | fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
          fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
          fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
@@ -99,8 +115,9 @@ static int free_count(const ls_problem *problem) {
   return count;
 }
 
+/* Each further output adds two matrices to the five that a limit on the side allows for. */
 static int wide_side(const ls_problem *problem) {
-  return (int)fmax(problem->predictor->n, free_count(problem));
+  return (int)fmax(problem->predictor->n * sqrt(0.6 + 0.4 * problem->predictor->outputs), free_count(problem));
 }
 
 static int full_side(const ls_problem *problem) { return problem->predictor->m; }
@@ -139,9 +156,13 @@ static const form forms[] = {
     {{TASKS, NO_ROW_FORM | SEVERAL},                   ls_tasks_curvature,     ls_tasks_side,   AS_GIVEN},
     {{LEVELS | CONVEX, NO_ROW_FORM},                   ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
     {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL},         ls_spectral_curvature,  ls_rotated_side, ALWAYS},
-    {{SPARSE | CONVEX | LARGE, NO_ROW_FORM},           ls_iterative_curvature, no_side,         AS_GIVEN},
-    {{SPARSE | CONVEX | WIDE, NO_ROW_FORM},            ls_wide_curvature,      wide_side,       AS_GIVEN},
-    {{DENSE | CONVEX | WIDE | SEVERAL, NO_ROW_FORM},   ls_wide_curvature,      wide_side,       AS_GIVEN},
+    {{SPARSE | LARGE, COUPLED},               ls_iterative_curvature, no_side,         AS_GIVEN},
+    {{SPARSE | CLASSES | WIDE, COUPLED},               ls_classes_curvature,   wide_side,       AS_GIVEN},
+    {{DENSE | CLASSES | WIDE, COUPLED | BFGS},         ls_classes_curvature,   wide_side,       IF_NARROWER},
+    {{SPARSE | COX | WIDE, COUPLED},                   ls_reduced_curvature,   wide_side,       AS_GIVEN},
+    {{DENSE | COX | WIDE | SEVERAL, COUPLED},          ls_reduced_curvature,   wide_side,       IF_NARROWER},
+    {{SPARSE | CONVEX | WIDE, COUPLED},                ls_wide_curvature,      wide_side,       AS_GIVEN},
+    {{DENSE | CONVEX | WIDE | SEVERAL, COUPLED | CLASSES}, ls_wide_curvature,  wide_side,       AS_GIVEN},
     {{BFGS, NETWORK | NOT_CONVEX},                     ls_bfgs_curvature,      ls_rotated_side, IF_NARROWER},
     {{0, 0},                                           ls_dense_curvature,     ls_rotated_side, IF_NARROWER},
 };
@@ -161,6 +182,7 @@ static const leave_out leave_outs[] = {
     {{CORNERS, 0},     ls_leave_out_lasso},
     {{SHARES_ROWS, 0}, ls_leave_out_shared_rows},
     {{OWN_LOSS, 0},    ls_leave_out_newton},
+    {{BLOCKS | SPARSE | LARGE, COUPLED | IDLE}, ls_leave_out_folds},
     {{BLOCKS, 0},      ls_leave_out_blocks},
     {{0, 0},           ls_leave_out_rows},
 };
@@ -173,7 +195,7 @@ static const walk walks[] = {
     {{CORNERS, 0},                           {ls_entry_strength,      {0.3, 0.6},  {0.1, 0.1},   0.3,      false}},
     {{NETWORK, 0},                           {ls_collapsing_strength, {0.7, 0.7},  {0.15, 0.15}, 2.5,      false}},
     {{CURVED, 0},                            {ls_stein_strength,      {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
-    {{SPARSE | CONVEX | LARGE, NO_ROW_FORM}, {ls_typical_strength,    {0.75, 2.0}, {1e-4, 2e-3}, 0.5,      false}},
+    {{SPARSE | LARGE, COUPLED},     {ls_typical_strength,    {0.75, 2.0}, {0.05, 0.05}, 0.5,      false}},
     {{0, 0},                                 {ls_typical_strength,    {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
 };
 // clang-format on
@@ -213,7 +235,7 @@ static ls_curvature *support_curvature(const ls_plan *plan, const ls_problem *pr
 
 ls_engine *ls_build_engine(const ls_plan *plan, ls_problem *problem, const ls_rotation **rotation) {
   const form *chosen = LOOK_UP(forms, plan->facts);
-  const bool narrows = chosen->rotates == IF_NARROWER && plan->side < problem->predictor->m;
+  const bool narrows = chosen->rotates == IF_NARROWER && ls_rotated_side(problem) < problem->predictor->m;
   *rotation = narrows || chosen->rotates == ALWAYS ? ls_rotate(problem) : NULL;
   ls_curvature *curvature = chosen->make ? chosen->make(problem) : support_curvature(plan, problem);
   /* Tasks on the same rows leave a row together. */
