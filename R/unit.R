@@ -29,7 +29,7 @@
 #' * Otherwise, rows with the same predictors are copies, and leave together: a bootstrap sample,
 #'   an oversampled class, or one subject's start-stop intervals. A row leaves with all its weight.
 #'   Chance is ruled out where independent terms would give under a thousandth of the coincidences.
-#'   Copies that are under 5% of the rows are ignored. For a sparse `x`, tasks, a generative penalty
+#'   Copies that are under 5% of the rows are ignored. For tasks, a generative penalty
 #'   and a custom model, copies must have the same response too.
 #'
 #' `cluster` overrides this: `cluster = seq_len(nrow(data))` makes each row one observation, as
@@ -77,7 +77,7 @@ settle_unit <- function(problem) {
 # Whether blocks of rows can be left out, and at no great cost.
 leaves_blocks <- function(problem) {
   needs <- unlist(lapply(problem_parts(problem), \(part) part_capabilities(part)$needs))
-  !is_given_sparse(problem) && is.null(problem[["task"]]) && !"single_rows" %in% needs
+  is.null(problem[["task"]]) && !"single_rows" %in% needs
 }
 
 unit_kind <- function(problem) sub("lambdastar_", "", class(problem$unit)[[1]], fixed = TRUE)

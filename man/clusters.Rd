@@ -34,7 +34,7 @@ response is of classes or repeated whole numbers. The fit is that of the table w
 \item Otherwise, rows with the same predictors are copies, and leave together: a bootstrap sample,
 an oversampled class, or one subject's start-stop intervals. A row leaves with all its weight.
 Chance is ruled out where independent terms would give under a thousandth of the coincidences.
-Copies that are under 5\% of the rows are ignored. For a sparse \code{x}, tasks, a generative penalty
+Copies that are under 5\% of the rows are ignored. For tasks, a generative penalty
 and a custom model, copies must have the same response too.
 }
 

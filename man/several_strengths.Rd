@@ -29,8 +29,8 @@ strengths there are. Otherwise, as with classes, clusters, networks, custom
 penalties or \code{criterion = "bias"}, it takes two more fits a strength.
 
 With more columns than rows, groups are fitted through matrices with a side
-of the number of rows, for one output, single rows left out and the usual
-convex families. Other cases need matrices with a side of the number of
+of the number of rows, for the usual convex families, classes and Cox's
+model. Other cases need matrices with a side of the number of
 coefficients.
 }
 

@@ -19,15 +19,19 @@ criterion, the chosen strength, \code{fit$edf} and \code{hatvalues()} are approx
 They are the same on every run, and change a little if the rows or columns are
 reordered.
 
-Conjugate gradients need one strength, single rows to leave out and a convex
-loss with one linear predictor a row. Other problems factor a matrix with a
+With clusters, classes or Cox's model, the units are then dealt into 24 fixed folds,
+and one Newton step leaves out a whole fold. With \code{k} classes this begins sooner: once
+the coefficients, and the rows times \code{(2 * k - 1)^(1/3)}, are both beyond the limit.
+
+Conjugate gradients need a ridge, in one group or several, and a loss that is known to be
+convex. Other problems, the ordinal model among them, factor a matrix with a
 side for each coefficient, and are refused if that is too large. The criteria
 \code{"reml"} and \code{"bias"} and the closed-form plugin need a factored Hessian: raise
 \code{factor_limit} to use them.
 
 \code{predict(se.fit = TRUE)} holds a dense gradient for each row that it is asked about,
-and \code{confint()} a dense Hessian. Networks, tasks, several responses, clusters in
-Cox's model, \code{sandwich::vcovHC()}, and the quadratic, generative and entropy penalties
+and \code{confint()} a dense Hessian. Networks, tasks, several responses,
+\code{sandwich::vcovHC()}, and the quadratic, generative and entropy penalties
 need a dense \code{x}. With no intercept, so does a link that cannot start from zero.
 }
 

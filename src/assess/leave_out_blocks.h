@@ -21,7 +21,8 @@ void ls_step_rows(ls_stepper *self, const ls_point *point, const double *h, ls_l
 void ls_step_clusters(ls_stepper *self, const ls_point *point, ls_predictor *rows, ls_index active,
                       ls_root *root, ls_leave_out *out);
 
-/* The problem's loss must be Cox's. Its curvature must have a `root`, or be reduced or iterative. */
+/* The problem's loss must be Cox's. Its curvature must have a `root`, or be reduced or iterative.
+ */
 ls_leave_out *ls_leave_out_cox(const ls_problem *problem);
 
 #endif

@@ -196,7 +196,8 @@ static void step_rows(cox_leave_out *self, ls_curvature *curvature, const ls_poi
 static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *point) {
   cox_leave_out *self = (cox_leave_out *)base;
   const ls_loss *loss = curvature->problem->loss;
-  if (curvature->estimates_leverages && !self->folds) self->folds = ls_new_folds(curvature->problem);
+  if (curvature->estimates_leverages && !self->folds)
+    self->folds = ls_new_folds(curvature->problem);
   const void *mark = ls_scratch_mark();
   loss->evaluate(loss, point->eta, (ls_derivatives){.l2 = base->hat});
   const whitened design = whiten(curvature->reduced ? curvature->reduced : curvature);
@@ -207,7 +208,8 @@ static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *
   } else {
     step_rows(self, curvature, point, design.z, h);
   }
-  if (point->loss < INTERPOLATED * self->null_loss || curvature->noise >= 1.0) ls_fill(base->eta, NAN, (size_t)loss->n);
+  if (point->loss < INTERPOLATED * self->null_loss || curvature->noise >= 1.0)
+    ls_fill(base->eta, NAN, (size_t)loss->n);
   ls_scratch_release(mark);
 }
 

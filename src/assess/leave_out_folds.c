@@ -2,7 +2,8 @@
 #include "linalg/random.h"
 #include "solve/curvature_iterative.h"
 
-/* Folds add one over their number to the variance of the criterion, and take as much of the data. */
+/* Folds add one over their number to the variance of the criterion, and take as much of the data.
+ */
 enum { FOLDS = 3 * LS_LANES };
 
 struct ls_folds {
@@ -33,7 +34,8 @@ static void gather_copies(const ls_folds *self) {
   for (int i = 0; i < x->n; i++) {
     int exponent = 0;
     const uint64_t bits = (uint64_t)ldexp(fabs(frexp(key[i], &exponent)), 53);
-    if (share[i] > 1.0) self->fold[i] = (int)(ls_scramble(bits) % ((uint64_t)self->batches * LS_LANES));
+    if (share[i] > 1.0)
+      self->fold[i] = (int)(ls_scramble(bits) % ((uint64_t)self->batches * LS_LANES));
   }
 }
 
@@ -104,7 +106,8 @@ void ls_step_folds(ls_folds *self, ls_curvature *curvature, const ls_point *poin
     ls_weights weights = ls_whole_weights(problem, point->l2);
     weights.kept = find_kept(self, batch);
     double *moves = drop_slopes(problem, point, &weights);
-    ls_iterative_respond(curvature, &weights, self->solutions + (size_t)batch * m * LS_LANES, moves);
+    ls_iterative_respond(curvature, &weights, self->solutions + (size_t)batch * m * LS_LANES,
+                         moves);
     for (size_t at = 0; at < ls_eta_size(problem); at++) {
       const int fold = self->fold[at % n];
       if (fold / LS_LANES == batch)

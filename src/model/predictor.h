@@ -38,12 +38,10 @@ struct ls_predictor {
   ls_predictor *(*on_design)(const ls_predictor *self, ls_matrix design);
   /* Set instead when the one output is a sparse matrix times theta: see design/sparse.h. */
   const struct ls_sparse *sparse;
+  ls_predictor *each;                    /* set by ls_stacked_predictor() */
   const struct ls_factor_design *factor; /* set by model/predictor_factor.h */
   const struct ls_tasks *tasks;          /* set by model/predictor_tasks.h */
   bool is_loss;                          /* eta is itself each row's loss */
-  ls_predictor *each; /* set by ls_stacked_predictor() */
-  const struct ls_tasks *tasks; /* set by model/predictor_tasks.h */
-  bool is_loss;                 /* eta is itself each row's loss */
 };
 
 /* Where the n entries (k, l) of the rows' matrices start. */

@@ -194,16 +194,17 @@ ls_predictor *ls_stacked_predictor(ls_predictor *one, int outputs) {
   if (outputs == 1) return one;
   ls_predictor *self = LS_NEW(ls_predictor);
   *self = (ls_predictor){.n = one->n,
-                              .outputs = outputs,
-                              .m = one->m * outputs,
-                              .eta = push,
-                              .push = push,
-                              .pull = pull,
-                              .rows = rows,
-                              .squares = squares,
-                              .add_gram = add_gram,
-                              .leverages = leverages,
-                              .design = one->design, .each = one,
-                              .on_design = one->on_design ? on_design : NULL};
+                         .outputs = outputs,
+                         .m = one->m * outputs,
+                         .eta = push,
+                         .push = push,
+                         .pull = pull,
+                         .rows = rows,
+                         .squares = squares,
+                         .add_gram = add_gram,
+                         .leverages = leverages,
+                         .design = one->design,
+                         .each = one,
+                         .on_design = one->on_design ? on_design : NULL};
   return self;
 }

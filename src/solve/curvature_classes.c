@@ -3,17 +3,17 @@
 
    The loss curves as Poisson counts would, one for each class, if each row had a free level of its
    own. The classes are then coupled by those levels alone. With W_c the counts' weights and K the
-   kernel of solve/kernel.h,
+   kernel of solve/row_kernel.h,
 
      B_c = I + sqrt(W_c) K sqrt(W_c),   A_c = (I + K W_c)^-1,   M = the sum of W_c A_c.
 
    What the penalized columns and the levels leave of scores t is A_c (t_c - M^-1 sum W_e A_e t_e).
    The free columns are then taken in by a Schur complement, S. */
-#include "solve/kernel.h"
+#include "solve/row_kernel.h"
 
 typedef struct {
   ls_curvature base;
-  ls_kernel kernel;
+  ls_row_kernel kernel;
   int n, outputs;
   ls_matrix codes;   /* of the contrasts */
   ls_matrix weights; /* n x classes */
@@ -97,7 +97,7 @@ static void make_room(classes *self, int free) {
 }
 
 static ls_status factor_free(classes *self) {
-  const ls_kernel *kernel = &self->kernel;
+  const ls_row_kernel *kernel = &self->kernel;
   const int free = kernel->free.count;
   make_room(self, free * self->outputs);
   const void *mark = ls_scratch_mark();
@@ -106,7 +106,8 @@ static ls_status factor_free(classes *self) {
   kernel->x->rows(kernel->x, (ls_span){0, self->n}, 0, kernel->free, NULL, x);
   ls_fill_matrix(self->left, 0.0);
   for (int k = 0; k < self->outputs; k++)
-    ls_copy_matrix(x, ls_rows(ls_columns(self->left, k * free, free), (ls_span){k * x.rows, x.rows}));
+    ls_copy_matrix(x,
+                   ls_rows(ls_columns(self->left, k * free, free), (ls_span){k * x.rows, x.rows}));
   for (int j = 0; j < s.cols; j++) {
     ls_allow_interrupt();
     take_remainder(self, ls_column(self->left, j), ls_column(self->weighted, j));
@@ -124,7 +125,7 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
                         bool refresh) {
   (void)refresh;
   classes *self = (classes *)base;
-  const ls_kernel *kernel = &self->kernel;
+  const ls_row_kernel *kernel = &self->kernel;
   self->is_whitened = false;
   if (!ls_kernel_update(&self->kernel, point, lambda, &base->active)) return LS_INDEFINITE;
   const double log_det = factor_rows(self, point);
@@ -223,7 +224,7 @@ ls_curvature *ls_classes_curvature(const ls_problem *problem) {
                              .block = block,
                              .active = ls_all(problem->predictor->m),
                              .refresh_cost = 10 + n / 30},
-                    .kernel = ls_new_kernel(problem),
+                    .kernel = ls_new_row_kernel(problem),
                     .n = n,
                     .outputs = q,
                     .codes = ls_class_codes(problem->loss),

@@ -59,7 +59,8 @@ static void push(const iterative *self, size_t lanes, const double *v, double *o
   ls_predictor *predictor = self->base.problem->predictor;
   if (lanes == 1) predictor->push(predictor, v, out);
   for (size_t k = 0; lanes > 1 && k < self->outputs; k++)
-    ls_sparse_push_lanes(self->design, active_columns(self), v + k * p * lanes, out + k * n * lanes);
+    ls_sparse_push_lanes(self->design, active_columns(self), v + k * p * lanes,
+                         out + k * n * lanes);
 }
 
 static void pull(const iterative *self, size_t lanes, const double *u, double *out) {
@@ -217,7 +218,8 @@ static const double *leverages(ls_curvature *base, const ls_point *point, double
 static size_t count_batches(const ls_problem *problem) {
   const ls_predictor *predictor = problem->predictor;
   if (predictor->outputs > 1 || problem->units.largest > 1 || problem->loss->cox) return 1;
-  return (size_t)fmax(1.0, fmin(MOST_BATCHES, PROBED_ENTRIES / (predictor->n + (double)predictor->m)));
+  return (size_t)fmax(1.0,
+                      fmin(MOST_BATCHES, PROBED_ENTRIES / (predictor->n + (double)predictor->m)));
 }
 
 ls_curvature *ls_iterative_curvature(const ls_problem *problem) {

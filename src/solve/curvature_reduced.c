@@ -1,15 +1,15 @@
 /* H for Cox's loss on a wide design, whose weights A couple the rows.
 
-   With the kernel of solve/kernel.h as G G', the design Y = [X_F, G] under a unit ridge on G has
-   the same J H^-1 J' as the problem itself, and little more than a column for each row. */
+   With the kernel of solve/row_kernel.h as G G', the design Y = [X_F, G] under a unit ridge on G
+   has the same J H^-1 J' as the problem itself, and little more than a column for each row. */
 #include "model/loss_cox.h"
-#include "solve/kernel.h"
+#include "solve/row_kernel.h"
 
 #include <float.h>
 
 typedef struct {
   ls_curvature base;
-  ls_kernel kernel;
+  ls_row_kernel kernel;
   /* Its loss is a copy, which stays where H was factored while the solver moves on. */
   ls_problem narrow;
   ls_curvature reduced;
@@ -30,7 +30,7 @@ static void make_room(reduced *self, int columns) {
 
 /* A kernel is singular, so its diagonal is raised by its own rounding. */
 static bool build_design(reduced *self) {
-  const ls_kernel *kernel = &self->kernel;
+  const ls_row_kernel *kernel = &self->kernel;
   const int n = kernel->x->n, free = kernel->free.count;
   double largest = 0.0;
   for (int i = 0; i < n; i++) largest = fmax(largest, ls_column(kernel->matrix, i)[i]);
@@ -50,7 +50,7 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
                         bool refresh) {
   (void)refresh;
   reduced *self = (reduced *)base;
-  const ls_kernel *kernel = &self->kernel;
+  const ls_row_kernel *kernel = &self->kernel;
   const bool is_built = ls_kernel_is_current(kernel, lambda, base->active);
   if (!ls_kernel_update(&self->kernel, point, lambda, &base->active)) return LS_INDEFINITE;
   if (!is_built && !build_design(self)) return LS_NOT_FINITE;
@@ -107,7 +107,7 @@ ls_curvature *ls_reduced_curvature(const ls_problem *problem) {
                              .active = ls_all(problem->predictor->m),
                              .reduced = &self->reduced,
                              .refresh_cost = 5 + problem->predictor->n / 12},
-                    .kernel = ls_new_kernel(problem),
+                    .kernel = ls_new_row_kernel(problem),
                     .narrow = *problem,
                     .reduced = {.problem = &self->narrow}};
   self->narrow.loss = ls_cox_loss(*problem->loss, problem->loss->cox->sets.stays);

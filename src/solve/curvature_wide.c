@@ -1,16 +1,16 @@
 /* H = X'WX + D through n x n matrices, for a diagonal D and a wide X.
 
-   With Z = sqrt(W) X, and the columns split as in solve/kernel.h,
+   With Z = sqrt(W) X, and the columns split as in solve/row_kernel.h,
 
      B = I + Z_P D^-1 Z_P',   S = Z_F' B^-1 Z_F + D_F,
      R = I - Z H^-1 Z' = B^-1 - B^-1 Z_F S^-1 Z_F' B^-1,
 
    and the diagonal of R is 1 - leverage, with no cancellation. */
-#include "solve/kernel.h"
+#include "solve/row_kernel.h"
 
 typedef struct {
   ls_curvature base;
-  ls_kernel kernel;
+  ls_row_kernel kernel;
   int n;
   double *root_w;
   ls_root *b, *s;
@@ -29,7 +29,7 @@ static void make_room(wide *self, int free) {
 }
 
 static ls_status factor_free(wide *self) {
-  const ls_kernel *kernel = &self->kernel;
+  const ls_row_kernel *kernel = &self->kernel;
   make_room(self, kernel->free.count);
   const void *mark = ls_scratch_mark();
   const ls_matrix z = ls_new_matrix(self->n, kernel->free.count);
@@ -49,7 +49,7 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
                         bool refresh) {
   (void)refresh;
   wide *self = (wide *)base;
-  const ls_kernel *kernel = &self->kernel;
+  const ls_row_kernel *kernel = &self->kernel;
   self->has_residual = false;
   if (!ls_kernel_update(&self->kernel, point, lambda, &base->active)) return LS_INDEFINITE;
   ls_positive_roots(point->l2, (size_t)self->n, self->root_w);
@@ -187,7 +187,7 @@ ls_curvature *ls_wide_curvature(const ls_problem *problem) {
                           .contract = predictor->sparse ? NULL : contract,
                           .active = ls_all(predictor->m),
                           .refresh_cost = 5 + n / 100},
-                 .kernel = ls_new_kernel(problem),
+                 .kernel = ls_new_row_kernel(problem),
                  .n = n,
                  .root_w = ls_doubles((size_t)n),
                  .b = ls_new_root(n),

@@ -66,7 +66,8 @@ static double side_by_rows(const ls_predictor *x) {
 static bool is_large(const ls_problem *problem, ls_request request) {
   const ls_predictor *x = problem->predictor;
   const ls_loss *loss = problem->loss;
-  return (loss->convex || loss->cox || loss->classes > 0) && fmin(side_by_rows(x), x->m - x->outputs) > request.factor_limit &&
+  return (loss->convex || loss->cox || loss->classes > 0) &&
+         fmin(side_by_rows(x), x->m - x->outputs) > request.factor_limit &&
          request.criterion != LS_REML && request.criterion != LS_BIAS;
 }
 
@@ -75,8 +76,8 @@ static unsigned find_facts(const ls_problem *problem, ls_request request) {
   const ls_loss *loss = problem->loss;
   return fact(x->design.at, DENSE) | fact(ls_one_output(problem->predictor)->sparse, SPARSE) |
          fact(x->m > side_by_rows(x), WIDE) | fact(is_large(problem, request), LARGE) |
-         fact(loss->classes > 2, CLASSES) |
-         fact(x->tasks, TASKS) | fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
+         fact(loss->classes > 2, CLASSES) | fact(x->tasks, TASKS) |
+         fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
          fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
          fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
          fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
@@ -117,7 +118,8 @@ static int free_count(const ls_problem *problem) {
 
 /* Each further output adds two matrices to the five that a limit on the side allows for. */
 static int wide_side(const ls_problem *problem) {
-  return (int)fmax(problem->predictor->n * sqrt(0.6 + 0.4 * problem->predictor->outputs), free_count(problem));
+  return (int)fmax(problem->predictor->n * sqrt(0.6 + 0.4 * problem->predictor->outputs),
+                   free_count(problem));
 }
 
 static int full_side(const ls_problem *problem) { return problem->predictor->m; }
@@ -235,7 +237,8 @@ static ls_curvature *support_curvature(const ls_plan *plan, const ls_problem *pr
 
 ls_engine *ls_build_engine(const ls_plan *plan, ls_problem *problem, const ls_rotation **rotation) {
   const form *chosen = LOOK_UP(forms, plan->facts);
-  const bool narrows = chosen->rotates == IF_NARROWER && ls_rotated_side(problem) < problem->predictor->m;
+  const bool narrows =
+      chosen->rotates == IF_NARROWER && ls_rotated_side(problem) < problem->predictor->m;
   *rotation = narrows || chosen->rotates == ALWAYS ? ls_rotate(problem) : NULL;
   ls_curvature *curvature = chosen->make ? chosen->make(problem) : support_curvature(plan, problem);
   /* Tasks on the same rows leave a row together. */

@@ -203,8 +203,9 @@ test_that("a sparse x gives the dense fit, under a ridge or the lasso", {
     same <- c("coefficients", "edf", "loo_eta", "trace")
     expect_equal(fit(sparse)[same], fit(x)[same], tolerance = 1e-6)
     expect_equal(predict(fit(sparse), sparse), predict(fit(x)), tolerance = 1e-6)
+    id <- rep(1:20, 4)
+    expect_equal(fit(sparse, cluster = id)[same], fit(x, cluster = id)[same], tolerance = 1e-6)
   }
-  expect_error(fit(sparse, cluster = rep(1:20, 4)), class = "lambdastar_unsupported")
 })
 
 test_that("cross-validation reports Harrell's concordance", {

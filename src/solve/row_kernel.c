@@ -1,4 +1,4 @@
-#include "solve/kernel.h"
+#include "solve/row_kernel.h"
 #include "design/sparse.h"
 
 /* The least weight, as a share of the largest. */
@@ -11,7 +11,7 @@ static const double VANISHING = 1e-13;
 static const double DAMPING = 1e-9;
 
 /* D, with each strength raised until it adds at least this much curvature. */
-static void sum_diagonals(const ls_kernel *self, double damping) {
+static void sum_diagonals(const ls_row_kernel *self, double damping) {
   const ls_penalties set = self->problem->penalties;
   const size_t p = (size_t)self->x->m;
   ls_fill(self->d, 0.0, p);
@@ -24,7 +24,8 @@ static void sum_diagonals(const ls_kernel *self, double damping) {
 }
 
 /* Returns whether they are few enough. */
-static bool find_free(ls_kernel *self, ls_index active, const double *information, double faint) {
+static bool find_free(ls_row_kernel *self, ls_index active, const double *information,
+                      double faint) {
   self->free.count = 0;
   for (int k = 0; k < active.count; k++) {
     const int j = active.at[k];
@@ -33,7 +34,7 @@ static bool find_free(ls_kernel *self, ls_index active, const double *informatio
   return self->free.count <= self->x->n;
 }
 
-static void split_columns(ls_kernel *self, ls_index active, const ls_point *point) {
+static void split_columns(ls_row_kernel *self, ls_index active, const ls_point *point) {
   const ls_predictor *all = self->problem->predictor;
   const size_t p = (size_t)self->x->m;
   const void *mark = ls_scratch_mark();
@@ -78,7 +79,7 @@ static void weighted_outer(ls_predictor *x, const double *weights, ls_matrix out
 }
 
 /* Whether D on all of a penalty's columns comes from that penalty alone, as it stands. */
-static bool acts_alone(const ls_kernel *self, int a) {
+static bool acts_alone(const ls_row_kernel *self, int a) {
   const double *diagonal = self->problem->penalties.each[a]->diagonal;
   for (int j = 0; j < self->x->m; j++) {
     if (diagonal[j] != 0.0 &&
@@ -88,7 +89,7 @@ static bool acts_alone(const ls_kernel *self, int a) {
   return true;
 }
 
-static void build_part(const ls_kernel *self, int a) {
+static void build_part(const ls_row_kernel *self, int a) {
   const double *diagonal = self->problem->penalties.each[a]->diagonal;
   self->parts[a] = ls_new_matrix(self->x->n, self->x->n);
   double *inverse = ls_doubles((size_t)self->x->m);
@@ -97,7 +98,7 @@ static void build_part(const ls_kernel *self, int a) {
 }
 
 /* From the parts as far as they serve, and from the columns for the rest. */
-static void build_matrix(const ls_kernel *self) {
+static void build_matrix(const ls_row_kernel *self) {
   const ls_penalties set = self->problem->penalties;
   ls_index served = {ls_all(set.count).at, 0};
   for (int a = 0; self->parts && a < set.count; a++) {
@@ -117,7 +118,7 @@ static void build_matrix(const ls_kernel *self) {
   ls_scratch_release(mark);
 }
 
-bool ls_kernel_is_current(const ls_kernel *self, const double *lambda, ls_index active) {
+bool ls_kernel_is_current(const ls_row_kernel *self, const double *lambda, ls_index active) {
   const ls_penalties set = self->problem->penalties;
   const void *mark = ls_scratch_mark();
   /* What a lasso pins can change while its strength does not. */
@@ -129,7 +130,7 @@ bool ls_kernel_is_current(const ls_kernel *self, const double *lambda, ls_index 
   return same;
 }
 
-bool ls_kernel_update(ls_kernel *self, const ls_point *point, const double *lambda,
+bool ls_kernel_update(ls_row_kernel *self, const ls_point *point, const double *lambda,
                       ls_index *active) {
   const ls_predictor *all = self->problem->predictor;
   if (ls_kernel_is_current(self, lambda, *active)) return !isnan(self->log_det);
@@ -149,7 +150,7 @@ void ls_positive_roots(const double *weights, size_t count, double *roots) {
   for (size_t i = 0; i < count; i++) roots[i] = sqrt(fmax(weights[i], least));
 }
 
-ls_status ls_kernel_factor(const ls_kernel *self, const double *roots, ls_root *out) {
+ls_status ls_kernel_factor(const ls_row_kernel *self, const double *roots, ls_root *out) {
   const ls_matrix b = ls_root_reset(out, self->x->n);
   for (int j = 0; j < b.cols; j++) {
     const double *from = ls_column(self->matrix, j);
@@ -160,7 +161,7 @@ ls_status ls_kernel_factor(const ls_kernel *self, const double *roots, ls_root *
   return ls_root_factor(out);
 }
 
-void ls_kernel_enter(const ls_kernel *self, const double *v, double *rows, double *on_free) {
+void ls_kernel_enter(const ls_row_kernel *self, const double *v, double *rows, double *on_free) {
   ls_predictor *all = self->problem->predictor;
   const void *mark = ls_scratch_mark();
   const ls_matrix given = ls_view((double *)v, self->x->m, all->outputs);
@@ -172,7 +173,8 @@ void ls_kernel_enter(const ls_kernel *self, const double *v, double *rows, doubl
   ls_scratch_release(mark);
 }
 
-void ls_kernel_leave(const ls_kernel *self, const double *rows, const double *on_free, double *v) {
+void ls_kernel_leave(const ls_row_kernel *self, const double *rows, const double *on_free,
+                     double *v) {
   ls_predictor *all = self->problem->predictor;
   const void *mark = ls_scratch_mark();
   const ls_matrix out = ls_view(v, self->x->m, all->outputs);
@@ -192,17 +194,18 @@ static bool keeps_parts(const ls_problem *problem, const ls_predictor *x) {
          (set.count - 1.0) * x->n <= 2.0 * x->m;
 }
 
-ls_kernel ls_new_kernel(const ls_problem *problem) {
+ls_row_kernel ls_new_row_kernel(const ls_problem *problem) {
   ls_predictor *x = ls_one_output(problem->predictor);
   const size_t k = (size_t)problem->penalties.count;
-  const ls_kernel self = {.problem = problem,
-                          .x = x,
-                          .d = ls_doubles((size_t)x->m),
-                          .compliance = ls_zeros((size_t)x->m),
-                          .free = ls_all(x->m),
-                          .matrix = ls_new_matrix(x->n, x->n),
-                          .strengths = ls_doubles(k),
-                          .parts = keeps_parts(problem, x) ? ls_alloc(k, sizeof(ls_matrix)) : NULL};
+  const ls_row_kernel self = {.problem = problem,
+                              .x = x,
+                              .d = ls_doubles((size_t)x->m),
+                              .compliance = ls_zeros((size_t)x->m),
+                              .free = ls_all(x->m),
+                              .matrix = ls_new_matrix(x->n, x->n),
+                              .strengths = ls_doubles(k),
+                              .parts =
+                                  keeps_parts(problem, x) ? ls_alloc(k, sizeof(ls_matrix)) : NULL};
   ls_fill(self.strengths, NAN, k);
   return self;
 }
