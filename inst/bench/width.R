@@ -14,10 +14,12 @@ arguments <- commandArgs(TRUE)
 pattern <- if (is.na(arguments[1])) "" else arguments[[1]]
 seed <- if (is.na(arguments[2])) 1 else as.integer(arguments[[2]])
 
-# Rows times columns. The peer takes some ten times as long on classes and on survival times.
+# Rows times columns. The peer takes far longer on classes, and on sparse survival times.
 cells <- function(jobs) {
-  c(small = 3e3, large = 1.5e5)[jobs$size] * c(dense = 1, sparse = 15)[jobs$storage] /
-    ifelse(jobs$size == "large" & jobs$family %in% c("multinomial", "cox"), 4, 1)
+  is_sparse <- jobs$storage == "sparse"
+  c(small = 3e3, large = 1.2e5)[jobs$size] * ifelse(is_sparse, 8, 1) /
+    ifelse(jobs$size == "large" & jobs$family %in% c("multinomial", "cox"), 4, 1) /
+    ifelse(is_sparse & jobs$family == "cox", 8, 1)
 }
 
 draw_jobs <- function() {
