@@ -12,6 +12,7 @@ capabilities <- c(
   unpenalized_hessian = "a Hessian with no penalty in it",
   theory = "the asymptotic theory",
   distribution = "a distribution for the response",
+  stated = "a family with nothing left to estimate",
   design_matrix = "a design matrix",
   single_rows = "single rows to leave out",
   one_step = "one Newton step to be as good as a refit",

@@ -25,7 +25,7 @@ draw_folds <- function(count, problem) {
 
 # Numbered so that the strata of one task are neighbours, and are dealt in a run.
 fold_strata <- function(problem) {
-  class <- group_codes(fold_classes(problem$loss, problem))
+  class <- as.integer(factor(fold_classes(problem$loss, problem)))
   task <- group_codes(problem[["task"]] %||% 1)
   as.integer(factor(task * max(class) + class))
 }

@@ -16,8 +16,8 @@
 #' @inheritParams assess
 #' @param folds A number of folds, or the fold of each row. A number draws them at
 #'   random, so use [set.seed()] to repeat them. Drawn folds keep clusters whole,
-#'   and share out each class, each task and a survival model's events evenly. With
-#'   fewer rows or clusters than folds, each is left out in turn.
+#'   and share out each class, each task and a survival model's events and times
+#'   evenly. With fewer rows or clusters than folds, each is left out in turn.
 #' @param repeats How many times to draw the folds. More make the result depend less on the draw.
 #' @return A list of class `"lambdastar_cv"`, with the `measures` and `metrics` of [assess()] and:
 #' \describe{

@@ -129,5 +129,9 @@ loss_outcome.lambdastar_cox <- function(loss, response) {
   paste0("the hazard of ", response, if (strata > 1) paste(" in", strata, "strata"))
 }
 
+# Folds with unlike times have unlike baselines, each wrong for its own rows in the same direction.
 #' @export
-fold_classes.lambdastar_cox <- function(loss, problem) problem$y[, "status"]
+fold_classes.lambdastar_cox <- function(loss, problem) {
+  decile <- ceiling(10 * rank(problem$y[, "stop"]) / row_count(problem))
+  10 * problem$y[, "status"] + decile
+}

@@ -30,6 +30,9 @@ part_label.lambdastar_negbin <- function(part) {
   paste0("the negative binomial", if (!is.null(part$rows_seen)) theta)
 }
 
+#' @export
+part_capabilities.lambdastar_negbin <- function(part) list(lacks = "stated")
+
 with_size <- function(loss, theta) {
   loss$family <- negbin_family(theta)
   loss$native <- if (theta == Inf) {

@@ -12,6 +12,8 @@ observed_rows <- function(fit, newdata, given) {
   y <- read_column(given$y, "y") %||% new_response(problem, newdata)
   if (inherits(problem$loss, "lambdastar_identity")) y <- numeric(n)
   if (is.null(y)) bad_input("newdata", "lacks the response. Add it, or give `y`.")
+  if (is.data.frame(y)) y <- drop_column(as.matrix(y))
+  if (!is.atomic(y)) bad_input("y", "must be a vector or a matrix, not ", type_of(y), ".")
   strata <- new_strata(problem, newdata, given$strata %||% attr(y, "strata"), n)
   rows$y <- check_rows(y, n, "y")
   rows$weights <- check_rows(check_weights(given$weights %||% rep(1, n)), n, "weights")
@@ -59,7 +61,7 @@ new_response <- function(problem, newdata) {
     return(NULL)
   }
   needed <- Filter(\(name) !is_local(name, environment(formula)), all.vars(formula[[2]]))
-  if (length(needed) == 0 || !all(needed %in% colnames(newdata))) {
+  if (length(needed) == 0 || !all(needed %in% (colnames(newdata) %||% names(newdata)))) {
     return(NULL)
   }
   y <- blaming("newdata", evaluate_in(

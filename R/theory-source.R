@@ -99,7 +99,7 @@ true_source <- function(theta, x, family, variance, ...) {
   if ("y" %in% ...names()) {
     bad_input("y", "cannot go with true coefficients. Give one or the other.")
   }
-  needs <- c("one_output", "row_sum")
+  needs <- c("one_output", "row_sum", "stated")
   check_support(list(new_request("a truth given as coefficients", needs), read_loss(family)))
   # The response is a stand-in that every family takes; the truth replaces it.
   problem <- matrix_problem(x, rep(0.5, NROW(x)), family, ...)

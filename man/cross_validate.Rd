@@ -11,8 +11,8 @@ cross_validate(fit, folds = 10, repeats = 1, times = NULL)
 
 \item{folds}{A number of folds, or the fold of each row. A number draws them at
 random, so use \code{\link[=set.seed]{set.seed()}} to repeat them. Drawn folds keep clusters whole,
-and share out each class, each task and a survival model's events evenly. With
-fewer rows or clusters than folds, each is left out in turn.}
+and share out each class, each task and a survival model's events and times
+evenly. With fewer rows or clusters than folds, each is left out in turn.}
 
 \item{repeats}{How many times to draw the folds. More make the result depend less on the draw.}
 

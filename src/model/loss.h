@@ -23,6 +23,8 @@ struct ls_loss {
      the eta for which `evaluate` last gave l2. NULL for a sum over rows. */
   void (*add_coupling)(const ls_loss *self, ls_predictor *predictor, ls_index active,
                        ls_matrix out);
+  /* Fisher's information, shaped like l2. NULL where l2 can stand in for it. */
+  void (*expect_curvature)(const ls_loss *self, const double *eta, double *l2);
   /* Bends steps from eta, so that none leaves the domain. NULL if they stay straight. */
   void (*bend_steps)(const ls_loss *self, const double *from, double *to);
   /* What the loss declares. */

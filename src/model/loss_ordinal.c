@@ -33,17 +33,25 @@ static double add_threshold(const ordinal *self, int i, int k, double eta, ls_de
   return (below + above) * log1p(exp(-fabs(eta))) + fabs(eta) * (eta > 0.0 ? below : above);
 }
 
+static void add_gap_curvature(const ordinal *self, int i, int c, double curvature, double *l2) {
+  for (int k = c - 1; k <= c; k++) {
+    for (int l = c - 1; l <= c; l++)
+      l2[entry(self, i, k + self->outputs * l)] += k == l ? curvature : -curvature;
+  }
+}
+
 static double add_gap(const ordinal *self, int i, int c, double gap, ls_derivatives out) {
   const double own = self->base.w[i] * self->base.y[entry(self, i, c)];
   if (!(gap > 0.0)) return INFINITY;
   if (own == 0.0 && out.l2 == NULL) return 0.0;
   const double slope = 1.0 / expm1(gap);
-  const double curvature = self->base.w[i] * self->shares[c] * slope * (1.0 + slope);
-  for (int k = c - 1; k <= c; k++) {
-    if (out.l1) out.l1[entry(self, i, k)] += (k == c ? own : -own) * slope;
-    for (int l = c - 1; out.l2 && l <= c; l++)
-      out.l2[entry(self, i, k + self->outputs * l)] += k == l ? curvature : -curvature;
+  if (out.l1) {
+    out.l1[entry(self, i, c - 1)] -= own * slope;
+    out.l1[entry(self, i, c)] += own * slope;
   }
+  if (out.l2)
+    add_gap_curvature(self, i, c, self->base.w[i] * self->shares[c] * slope * (1.0 + slope),
+                      out.l2);
   return own == 0.0 ? 0.0 : own * log1p(slope);
 }
 
@@ -65,6 +73,24 @@ static double evaluate(const ls_loss *base, const double *eta, ls_derivatives ou
     total += value;
   }
   return isnan(total) ? INFINITY : (double)total;
+}
+
+static void expect_curvature(const ls_loss *base, const double *eta, double *l2) {
+  const ordinal *self = (const ordinal *)base;
+  const int q = self->outputs;
+  ls_fill(l2, 0.0, entry(self, 0, q * q));
+  for (int i = 0; i < base->n; i++) {
+    ls_chance from = ls_chance_at(INFINITY);
+    for (int c = 0; c <= q; c++) {
+      const ls_chance to = ls_chance_at(c < q ? eta[entry(self, i, c)] : -INFINITY);
+      const double slope = 1.0 / expm1(from.logit - to.logit);
+      const double expected = base->w[i] * from.p * to.rest / (1.0 + slope);
+      if (c > 0) l2[entry(self, i, (c - 1) * (q + 1))] += expected * from.p * from.rest;
+      if (c < q) l2[entry(self, i, c * (q + 1))] += expected * to.p * to.rest;
+      if (c > 0 && c < q) add_gap_curvature(self, i, c, expected * slope * (1.0 + slope), l2);
+      from = to;
+    }
+  }
 }
 
 /* Takes each gap's step in its log, and keeps the mean step of the row's own thresholds. */
@@ -90,6 +116,7 @@ ls_loss *ls_ordinal_loss(ls_loss base, int classes) {
   ordinal *self = LS_NEW(ordinal);
   *self = (ordinal){base, classes - 1, ls_doubles((size_t)classes)};
   self->base.evaluate = evaluate;
+  self->base.expect_curvature = expect_curvature;
   self->base.bend_steps = bend_steps;
   self->base.convex = true;
   const double total = ls_sum(base.w, (size_t)base.n);

@@ -32,7 +32,11 @@ static void slopes_by_rows(const ls_problem *problem, const ls_point *point, ls_
     for (int side = -1; side <= 1; side += 2) {
       ls_copy(point->eta, eta, size);
       for (size_t i = first; i < first + n; i++) eta[i] += side * STEP;
-      problem->loss->evaluate(problem->loss, eta, (ls_derivatives){.l2 = l2});
+      if (problem->loss->expect_curvature) {
+        problem->loss->expect_curvature(problem->loss, eta, l2);
+      } else {
+        problem->loss->evaluate(problem->loss, eta, (ls_derivatives){.l2 = l2});
+      }
       for (size_t at = 0; at < pairs; at++)
         out[first + at % n] += side * h[at] * l2[at] / (2.0 * STEP);
     }
@@ -73,7 +77,12 @@ static ls_status take(ls_adjustment *base, const ls_point *point, ls_root *root,
   jeffreys *self = (jeffreys *)base;
   const ls_problem *problem = self->problem;
   ls_predictor *predictor = problem->predictor;
-  ls_loss_hessian(problem, point, ls_all(predictor->m), ls_root_reset(root, predictor->m));
+  ls_point informed = *point;
+  if (problem->loss->expect_curvature) {
+    informed.l2 = ls_doubles(ls_eta_size(problem) * (size_t)predictor->outputs);
+    problem->loss->expect_curvature(problem->loss, point->eta, informed.l2);
+  }
+  ls_loss_hessian(problem, &informed, ls_all(predictor->m), ls_root_reset(root, predictor->m));
   if (ls_root_factor(root) == LS_NOT_FINITE) return LS_NOT_FINITE;
   self->rank = root->rank;
   if (self->strength == 0.0) return LS_OK;

@@ -50,6 +50,7 @@ test_that("a matrix fit takes `y`, incomplete rows are left out, and classes may
   expect_bad_input(plot(found, which = 4), "`which`")
   expect_bad_input(assess(fit, x), "lacks the response")
   expect_bad_input(assess(fit, x, y = iris$Species[1:3]), "`y`")
+  expect_bad_input(assess(fit, x, y = as.list(1:150)), "`y`")
   expect_bad_input(assess(fit, x, y = rep("rose", 150)), "has not seen")
   expect_bad_input(assess(fit, x * NA, y = iris$Species), "no complete row")
   expect_bad_input(assess(fit), "cross_validate")
@@ -116,6 +117,15 @@ test_that("each fold predicts survival from its own baseline hazard", {
   expect_equal(cv$targets[[1]]$predicted, unname(risk))
   expect_output(print(cv), "AUC at 300")
   expect_equal(cv$metrics[["loss"]], cv$fit$loo_loss, tolerance = 0.02)
+})
+
+test_that("folds share out the times, so that no predictors give an AUC near a half", {
+  null <- nic_alpha(update(formula, . ~ 1), patients, "cox")
+  for (seed in 1:3) {
+    cv <- withr::with_seed(seed, cross_validate(null, 3))
+    expect_lt(abs(cv$measures$estimate[cv$measures$measure == "auc"] - 0.5), 0.04)
+    expect_lte(diff(range(rowsum(patients$status, cv$folds))), 1)
+  }
 })
 
 test_that("times that cannot be judged are refused", {

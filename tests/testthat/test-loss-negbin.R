@@ -61,4 +61,5 @@ test_that("theta is not lost to a fit that could interpolate, or that separates 
 test_that("responses that are not counts are refused", {
   expect_bad_input(nic_alpha(1:6, -2:3, "negbin"), "not negative")
   expect_bad_input(nic_alpha(1:6, numeric(6), "negbin"), "zero in every row")
+  expect_error(oracle_lambda(1.5, family = "negbin"), class = "lambdastar_unsupported")
 })

@@ -91,6 +91,20 @@ test_that("the default is safe with lone, separated and wide classes", {
   }
 })
 
+test_that("intervals are centred under Jeffreys's prior, with classes of one row too", {
+  fit <- nic_alpha(carb ~ scale(hp), mtcars, "ordinal")
+  own <- cbind(1:32, as.integer(factor(mtcars$carb)))
+  chances <- function(beta) {
+    below <- plogis(outer(-beta[[6]] * scale(mtcars$hp)[, 1], beta[1:5], `+`))
+    cbind(below, 1) - cbind(0, below)
+  }
+  objective <- function(beta) {
+    slopes <- row_gradients(\(beta) c(chances(beta)), beta) / sqrt(c(chances(beta)))
+    sum(log(chances(beta)[own])) + log(det(crossprod(slopes))) / 2
+  }
+  expect_lt(max(abs(row_gradients(objective, rowMeans(confint(fit))))), 0.01)
+})
+
 test_that("a fit can be assessed, plotted and slimmed", {
   data <- ordered_sample(80, 10)
   fit <- nic_alpha(data$x, data$y, "ordinal", penalty = penalty_lasso())
