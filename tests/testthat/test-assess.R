@@ -44,7 +44,8 @@ test_that("a matrix fit takes `y`, incomplete rows are left out, and classes may
   new <- seq(52, 150, 2)
   found <- assess(fit, rbind(NA, x[new, ]), y = iris$Species[c(2, new)])
   right <- predict(fit, x[new, ], "class") == iris$Species[new]
-  expect_equal(unlist(found$measures["accuracy", 3:4]), c(estimate = mean(right), se = sd(right) / sqrt(50)))
+  expect_equal(found$metrics[["accuracy"]], mean(right))
+  expect_equal(found$measures["accuracy", "se"], sd(right) / sqrt(50))
   withr::local_pdf(NULL)
   expect_equal(unique(plot(found)$of), paste0("P(", levels(iris$Species), ")"))
   expect_bad_input(plot(found, which = 4), "`which`")
@@ -89,7 +90,8 @@ new <- patients[!is_fitted, ]
 
 # From inst/bench/survival-measures.R.
 test_that("the Brier score and the AUC at a time are riskRegression's", {
-  found <- assess(fit, new, c(200, 400))$measures[c("brier_200", "brier_400", "auc_200", "auc_400"), ]
+  found <- assess(fit, new, c(200, 400))$measures
+  found <- found[c("brier_200", "brier_400", "auc_200", "auc_400"), ]
   expect_equal(found$estimate, c(0.19209933, 0.28807500, 0.66523388, 0.60735755), tolerance = 1e-6)
   expect_equal(found$se, c(0.01361579, 0.02795895, 0.06107969, 0.05999010), tolerance = 2e-3)
 })
