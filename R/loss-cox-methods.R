@@ -148,7 +148,8 @@ by_event <- c("schoenfeld", "scaledsch")
 # A line for each event: its columns, less their mean over those at risk. Grambsch and Therneau's
 # (1994) scaling makes that an estimate of the coefficients at its time.
 schoenfeld_residuals <- function(fit, scaled) {
-  problem <- check_cox(fit, "A Schoenfeld residual")$problem
+  problem <- fit$problem
+  check_request(problem, "Schoenfeld residuals", "design_matrix")
   check_entries(row_count(problem), ncol(problem$x))
   x <- as.matrix(problem$x)
   storage.mode(x) <- "double"

@@ -75,6 +75,8 @@ test_that("bad requests are refused", {
   linear <- nic_alpha(mpg ~ wt, mtcars)
   expect_error(survfit(linear), class = "lambdastar_unsupported")
   expect_error(concordance(linear), class = "lambdastar_unsupported")
+  curved <- update(fit, model = model_additive())
+  expect_error(residuals(curved, "scaledsch"), class = "lambdastar_unsupported")
   expect_bad_input(residuals(linear, "schoenfeld"), "`type`")
   expect_bad_input(residuals(fit, "schoenfeld", loo = TRUE), "`loo`")
   expect_bad_input(survfit(fit, data.frame(karno = NA, age = 1)), "missing value in row 1")
