@@ -33,7 +33,7 @@ test_that("with no penalty the fit, its covariance and its likelihood are polr()
 })
 
 test_that("a ridge solves its equations, when wide too, and has the inverse of their slope", {
-  for (p in c(3, 40)) {
+  for (p in c(3, 60)) {
     data <- ordered_sample(30, p)
     fit <- fit_penalized(data$x, data$y, 2, "ordinal", standardize = FALSE)
     objective <- function(beta) {
@@ -43,6 +43,9 @@ test_that("a ridge solves its equations, when wide too, and has the inverse of t
     }
     expect_lt(max(abs(row_gradients(objective, coef(fit)))), 1e-5)
     expect_equal(vcov(fit), solve(optimHess(coef(fit), objective)), tolerance = 1e-4)
+    grouped <- update(fit, penalty = penalty_ridge(groups = rep_len(1:2, p)))
+    kept <- c("coefficients", "loo_loss")
+    expect_equal(grouped[kept], fit[kept], tolerance = 1e-6)
     sparse <- update(fit, x = Matrix::Matrix(data$x, sparse = TRUE))
     expect_equal(coef(sparse), coef(fit), tolerance = 1e-6)
   }
