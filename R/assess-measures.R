@@ -39,15 +39,23 @@ prediction_measures.lambdastar_family <- function(loss, rows, held) {
 class_measures <- function(loss, rows, shares, predicted) {
   trials <- single_trials(rows, shares)
   p <- predicted[trials$row, , drop = FALSE]
-  squares <- 1 + rowSums(p^2) - 2 * p[cbind(seq_len(nrow(p)), trials$class)]
+  errors <- class_errors(trials, predicted)
   list(
     measures = list(
-      brier = mean_measure(squares, trials, "log"),
-      accuracy = mean_measure(max.col(p, "first") == trials$class, trials, "logit")
+      brier = mean_measure(errors$brier, trials, "log"),
+      accuracy = mean_measure(errors$accuracy, trials, "logit")
     ),
     targets = lapply(seq_len(ncol(p)), function(k) {
       new_target(trials, trials$class == k, p[, k], "logit", paste0("P(", loss$classes[[k]], ")"))
     })
+  )
+}
+
+class_errors <- function(trials, predicted) {
+  p <- predicted[trials$row, , drop = FALSE]
+  list(
+    brier = 1 + rowSums(p^2) - 2 * p[cbind(seq_len(nrow(p)), trials$class)],
+    accuracy = max.col(p, "first") == trials$class
   )
 }
 
@@ -75,6 +83,10 @@ single_trials <- function(rows, shares) {
 # `scale` is the link on which the interval is symmetric.
 new_measure <- function(estimate, influence, rows, scale = "identity") {
   se <- if (is.finite(estimate)) influence_errors(influence, rows) else NA_real_
+  measure_with_error(estimate, se, rows, scale)
+}
+
+measure_with_error <- function(estimate, se, rows, scale) {
   limits <- measure_limits(estimate, se, rows, scale)
   values <- c(estimate = estimate, se = se, lower = limits$lower, upper = limits$upper)
   replace(values, is.na(values), NA)

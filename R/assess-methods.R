@@ -82,7 +82,10 @@ print_measures <- function(measures, digits) {
 #' @export
 plot.lambdastar_assessment <- function(x, bins = 10, which = NULL, ...) {
   if (length(x$targets) == 0) {
-    abort("unsupported", "A calibration plot needs classes, counts, or survival at a time.")
+    abort(
+      "unsupported",
+      "A calibration plot needs classes, counts, or survival at a time, from rows in memory."
+    )
   }
   bins <- check_count(bins, "bins")
   panels <- seq_along(x$targets)

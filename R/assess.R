@@ -34,12 +34,13 @@
 #'
 #' @param fit A `"lambdastar"` fit.
 #' @param newdata New rows, as for [predict.lambdastar()], with the response if the fit had a
-#'   formula. Rows with a missing value are left out.
+#'   formula; or [partitions()] of them. Rows with a missing value are left out.
 #' @param times For a Cox model, when to judge its predictions. By default, the median time of
 #'   the fitted events.
 #' @param ... Not used, so that a misspelt argument is an error.
 #' @param y The new rows' response, if it is not in `newdata`.
-#' @param weights,cluster Those of the new rows. `cluster` is needed if the fit had one.
+#' @param weights,cluster Those of the new rows. `cluster` is needed if the fit had one. With
+#'   [partitions()], write them in terms of the parts' columns.
 #' @param offset,task,strata,unseen As for [predict.lambdastar()].
 #' @return A list of class `"lambdastar_assessment"`:
 #' \describe{
@@ -60,11 +61,16 @@
 assess <- function(fit, newdata, times = NULL, ..., y = NULL, weights = NULL, cluster = NULL,
                    offset = NULL, task = NULL, strata = NULL, unseen = c("error", "average")) {
   check_no_dots(...)
-  fit <- upgrade_fit(if (!missing(fit)) fit, "fit")
+  fit <- upgrade_fit(if (!missing(fit)) fit, "fit", parted = TRUE)
   if (missing(newdata) || is.null(newdata)) {
     bad_input("newdata", "is missing. With no new rows, use cross_validate().")
   }
   fit$problem$blueprint$unseen <- check_choice(unseen, c("error", "average"), "unseen")
+  if (is_partitions(newdata)) {
+    asked <- as.list(match.call())
+    asked <- asked[!names(asked) %in% c("", "fit", "newdata", "unseen") & lengths(asked) > 0]
+    return(assess_parts(fit, newdata, asked, parent.frame()))
+  }
   given <- list(
     y = y, weights = weights, cluster = cluster, offset = offset, task = task, strata = strata
   )
@@ -86,12 +92,14 @@ new_assessment <- function(fit, rows, held, repeats = 1) {
   held$predicted <- loss_predict(loss, held$eta, "response")
   found <- prediction_measures(loss, stacked, held)
   own <- list(loss = loss_measure(loss, stacked, held$eta, total))
-  table <- measure_table(c(own, found$measures))
+  assessment(fit, measure_table(c(own, found$measures)), found$targets, describe_rows(loss, rows))
+}
+
+assessment <- function(fit, table, targets, rows) {
   structure(
     list(
       metrics = setNames(table$estimate, rownames(table)), measures = table,
-      targets = found$targets, model = describe_model(fit$problem),
-      rows = describe_rows(loss, rows)
+      targets = targets, model = describe_model(fit$problem), rows = rows
     ),
     class = "lambdastar_assessment"
   )

@@ -8,7 +8,11 @@ new_coordinates <- function(problem, coding) {
   recoding <- find_recoding(blueprint, coding, centred)
   recoding <- c(recoding, penalty_blocks(problem$penalty, problem, recoded_from(recoding)))
   recoding <- c(recoding, held_block(blueprint))
-  moments <- recoded_moments(recoding, problem$x, problem$weights)
+  moments <- if (is_parted(problem)) {
+    summarize_parts(problem, recoding)
+  } else {
+    recoded_moments(recoding, problem$x, problem$weights)
+  }
   if (!all(is.finite(moments$spread))) refuse_values(problem)
   center <- moments$mean * centred
   source <- column_sources(recoding, blueprint)

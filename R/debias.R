@@ -85,6 +85,7 @@ unpenalized_problem <- function(object, argument) {
     )
   }
   problem <- as_source(object)$problem
+  if (is_parted(problem)) refuse_parted(argument)
   problem$na.action <- problem$na.action %||% object[["na.action"]]
   prepare_problem(problem, penalty_ridge())
 }

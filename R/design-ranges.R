@@ -11,7 +11,10 @@ fewest_entries <- 10
 # The `least` and `greatest` value of each numeric column, and the `margin` beyond them.
 usual_ranges <- function(x) {
   names <- if (is.data.frame(x)) names(Filter(is_plain_number, x))
-  found <- native_ranges(numeric_part(x, names))
+  with_margins(native_ranges(numeric_part(x, names)), names)
+}
+
+with_margins <- function(found, names = NULL) {
   width <- found$greatest - found$least
   share <- pmin.int(found$mean - found$least, found$greatest - found$mean) / width
   margin <- far_widths * width / abs(share)

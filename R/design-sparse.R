@@ -55,6 +55,9 @@ is_given_sparse <- function(problem) is_sparse(problem[["x"]]) && !holds_factor(
 
 # How `x` is stored has capabilities, as the other parts do.
 storage_part <- function(problem) {
+  if (is_parted(problem)) {
+    return(new_part("parted", "storage"))
+  }
   if (!is_given_sparse(problem)) {
     return(new_part("dense", "storage"))
   }

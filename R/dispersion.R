@@ -7,9 +7,12 @@ likely_dispersion <- function(problem, eta, m = 0) {
   if (has_fixed_dispersion(loss)) {
     return(known_dispersion(loss))
   }
+  native_dispersion(loss_spec(loss, problem), residual_squares(loss, problem, eta) / 2, m)
+}
+
+residual_squares <- function(loss, rows, eta) {
   type <- if (startsWith(loss$family$family, "quasi")) "pearson" else "deviance"
-  total <- sum(loss_residuals(loss, problem, eta, type)^2)
-  native_dispersion(loss_spec(loss, problem), total / 2, m)
+  sum(loss_residuals(loss, rows, eta, type)^2)
 }
 
 # Whether there are rows enough to estimate a scale from the unpenalized fit.

@@ -31,6 +31,7 @@
 #' | `frame`, `variables` | the model frame, and the variables that it holds only transformed |
 #' | `blueprint` | the terms, levels, contrasts, units, ranges and names for new rows |
 #' | `loss`, `model`, `penalty`, `unit` | the parts |
+#' | `parted` | for [partitions()], counts of the rows; the fields for each row are then empty |
 #' | `response`, `intercept`, `standardize`, `control` | the response's name, and the settings |
 #'
 #' A part is a list of its `role`, its `kind`, its arguments and what it has learned from
@@ -74,14 +75,15 @@ format_version <- 2L
 
 # From the fit that the engine works with to the one that the user holds.
 store_fit <- function(fit) {
+  if (is_parted(fit$problem)) fit[c("eta", "loo_eta", "hat")] <- NULL
   fit$call <- fit$problem$call <- stored_call(fit$call)
   fit$problem <- store_problem(fit$problem)
   fit
 }
 
 # The way back. Every method reads a fit through this, which may be done twice.
-# Those that need no rows take a `slim` one too.
-upgrade_fit <- function(fit, argument = "object", slim = FALSE) {
+# Those that need no rows take a `slim` one too, or at least one that is `parted`.
+upgrade_fit <- function(fit, argument = "object", slim = FALSE, parted = slim) {
   if (!inherits(fit, "lambdastar") || is.null(fit$format_version)) {
     bad_input(argument, "must be a fit from lambdastar.")
   }
@@ -92,6 +94,7 @@ upgrade_fit <- function(fit, argument = "object", slim = FALSE) {
     )
   }
   if (!slim && is_slim(fit)) refuse_slim(argument)
+  if (!parted && is_parted(fit$problem)) refuse_parted(argument)
   while (fit$format_version < format_version) fit <- migrations[[fit$format_version]](fit)
   # A stored fit may be read in a session that has not loaded the methods of its `x`.
   if (isS4(fit$problem[["x"]])) loadNamespace("Matrix")
@@ -100,6 +103,7 @@ upgrade_fit <- function(fit, argument = "object", slim = FALSE) {
 }
 
 store_problem <- function(problem) {
+  if (is_parted(problem)) problem <- without_link(problem)
   problem$source_call <- stored_call(problem[["source_call"]])
   problem$penalty <- own_columns(problem[["penalty"]], problem$blueprint)
   store_parts(problem)

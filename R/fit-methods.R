@@ -110,7 +110,7 @@ logLik.lambdastar <- function(object, ...) {
 
 #' @rdname lambdastar-methods
 #' @export
-deviance.lambdastar <- function(object, ...) 2 * upgrade_fit(object)$loss
+deviance.lambdastar <- function(object, ...) 2 * upgrade_fit(object, parted = TRUE)$loss
 
 #' @rdname lambdastar-methods
 #' @export
@@ -119,7 +119,7 @@ sigma.lambdastar <- function(object, ...) sqrt(fit_dispersion(upgrade_fit(object
 #' @rdname lambdastar-methods
 #' @export
 nobs.lambdastar <- function(object, ...) {
-  problem <- upgrade_fit(object)$problem
+  problem <- upgrade_fit(object, parted = TRUE)$problem
   if (inherits(problem$loss, "lambdastar_cox")) event_count(problem) else row_count(problem)
 }
 
@@ -131,7 +131,7 @@ df.residual.lambdastar <- function(object, ...) residual_df(upgrade_fit(object))
 #' @export
 terms.lambdastar <- function(x, ...) {
   whole_terms(
-    upgrade_fit(x, "x")$problem$blueprint$terms %||%
+    upgrade_fit(x, "x", parted = TRUE)$problem$blueprint$terms %||%
       bad_input("x", "was fitted to a matrix, so it has no formula.")
   )
 }
@@ -139,13 +139,13 @@ terms.lambdastar <- function(x, ...) {
 #' @rdname lambdastar-methods
 #' @export
 formula.lambdastar <- function(x, ...) {
-  upgrade_fit(x, "x")$problem[["formula"]] %||% formula(terms(x))
+  upgrade_fit(x, "x", parted = TRUE)$problem[["formula"]] %||% formula(terms(x))
 }
 
 #' @rdname lambdastar-methods
 #' @export
 family.lambdastar <- function(object, ...) {
-  loss <- upgrade_fit(object)$problem$loss
+  loss <- upgrade_fit(object, parted = TRUE)$problem$loss
   loss[["family"]] %||% loss
 }
 

@@ -9,7 +9,7 @@ clear_gain <- 2
 describe_loss <- function(fit, number) {
   loss <- believable_loss(fit)
   own <- paste(number(loss), "on left-out rows")
-  baseline <- baseline_loss(fit$problem)
+  baseline <- if (!is_parted(fit$problem)) baseline_loss(fit$problem)
   if (!isTRUE(is_positive(baseline)) || !is.finite(loss)) {
     return(own)
   }
@@ -24,7 +24,8 @@ describe_loss <- function(fit, number) {
 }
 
 believable_loss <- function(fit) {
-  needs_refits <- any(vapply(problem_parts(fit$problem), lacks_capability, NA, "one_step"))
+  needs_refits <- any(vapply(problem_parts(fit$problem), lacks_capability, NA, "one_step")) &&
+    !is_parted(fit$problem)
   fit$loo_loss + (fit[["tuning_loss"]] %||% 0) +
     if (needs_refits && is.finite(fit$loo_loss)) refit_correction(fit) else 0
 }

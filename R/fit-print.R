@@ -27,7 +27,7 @@
 summary.lambdastar <- function(object, ..., type = c("debiased", "bayes", "sandwich"),
                                bias = FALSE) {
   check_no_dots(...)
-  fit <- upgrade_fit(object)
+  fit <- upgrade_fit(object, parted = TRUE)
   type <- check_choice(type, interval_types, "type")
   bias <- if (check_flag(bias, "bias")) bias_columns(fit)
   table <- cbind(
@@ -38,7 +38,8 @@ summary.lambdastar <- function(object, ..., type = c("debiased", "bayes", "sandw
   structure(
     list(
       coefficients = table, lambda = fit$lambda, criterion = fit$criterion,
-      edf = fit$edf, dispersion = fit_dispersion(fit), type = type, fit = store_fit(fit)
+      edf = fit$edf, dispersion = if (!is_parted(fit$problem)) fit_dispersion(fit),
+      type = type, fit = store_fit(fit)
     ),
     class = "summary.lambdastar"
   )
@@ -47,6 +48,9 @@ summary.lambdastar <- function(object, ..., type = c("debiased", "bayes", "sandw
 # A table of coefficients is still wanted where the fit has no errors, or too many.
 summary_inference <- function(fit, type) {
   count <- length(fit$coefficients)
+  if (is_parted(fit$problem)) {
+    return(no_inference(count))
+  }
   if (count > 2000) {
     inform("Intervals are left out beyond 2,000 coefficients. confint() gives those you name.")
     return(no_inference(count))
@@ -110,7 +114,7 @@ print.summary.lambdastar <- function(x, digits = 4, most = 50, ...) {
 #' @rdname summary.lambdastar
 #' @export
 print.lambdastar <- function(x, digits = 4, ...) {
-  fit <- upgrade_fit(x, "x")
+  fit <- upgrade_fit(x, "x", parted = TRUE)
   number <- number_format(digits)
   lines <- c(
     Model = describe_model(fit$problem), Data = describe_data(fit$problem),
@@ -142,6 +146,9 @@ describe_model <- function(problem) {
 }
 
 describe_data <- function(problem) {
+  if (is_parted(problem)) {
+    return(describe_parts(problem))
+  }
   dropped <- c(
     "for missing values" = length(problem$na.action),
     "for zero weight" = length(problem$weightless$at)

@@ -16,6 +16,24 @@ read_input <- function(frame, call, caller) {
     eval(call("substitute", as.name(name)), frame)
   })
   names(expressions) <- asked
+  names(call)[match(roles, given)] <- names(roles)
+  input <- list(
+    formula = if (!is.na(roles["formula"])) frame[[roles[["formula"]]]],
+    x = if (!is.na(roles["x"])) frame$x,
+    y = if (!is.na(roles["y"])) frame$y,
+    data = data, expressions = expressions, na.action = frame$na.action,
+    contrasts = frame$contrasts, intercept = check_flag(frame$intercept, "intercept"),
+    call = call, caller = caller
+  )
+  if (is_partitions(data)) input else with_row_values(input, frame)
+}
+
+# Evaluates the `expressions`, and keeps those that name a column. The rest are in `frame`.
+with_row_values <- function(input, frame) {
+  data <- input$data
+  caller <- input$caller
+  expressions <- input$expressions
+  asked <- as.character(names(expressions))
   in_data <- vapply(expressions, \(e) any(free_names(e)$variables %in% names(data)), NA)
   values <- lapply(asked, function(name) {
     blaming(name, read_column(
@@ -27,15 +45,7 @@ read_input <- function(frame, call, caller) {
     read <- with_read_variables(data, find_variables(all.vars(expressions$offset), data, caller))
     expressions$offset <- fix_call(expressions$offset, read, caller)
   }
-  names(call)[match(roles, given)] <- names(roles)
-  list(
-    formula = if (!is.na(roles["formula"])) frame[[roles[["formula"]]]],
-    x = if (!is.na(roles["x"])) frame$x,
-    y = if (!is.na(roles["y"])) frame$y,
-    data = data, values = values, expressions = expressions[in_data],
-    na.action = frame$na.action, contrasts = frame$contrasts,
-    intercept = check_flag(frame$intercept, "intercept"), call = call, caller = caller
-  )
+  replace(input, c("values", "expressions"), list(values, expressions[in_data]))
 }
 
 refuse_no_input <- function() {

@@ -156,6 +156,29 @@ native_ranges <- function(x) .Call(C_ranges, x, NULL)
 # The number of each row among the distinct ones, in order of appearance.
 native_patterns <- function(x) .Call(C_patterns, x, NULL)
 
+# A part's answer to a `pass`, with a column for each probe; src/assess/sums.h has both layouts.
+native_part_sums <- function(spec, pass) .Call(C_part_sums, spec, pass)
+
+totals_count <- 10
+
+# Its share of the moments, as in src/theory/moments_parts.h.
+native_part_moments <- function(spec, job) .Call(C_part_moments, spec, job)
+
+tally_fields <- c("least", "greatest", "at_least", "between", "weight", "log", "log_squares")
+
+# The fields of src/design/tally.h, for each column.
+native_tallies <- function(x, weights) {
+  tallies <- .Call(C_tallies, x, weights)
+  lapply(setNames(seq_along(tally_fields), tally_fields), \(field) tallies[field, ])
+}
+
+# Of `count` rows, in any order. Each of the `columns` holds doubles or text.
+native_checksum <- function(columns, count) .Call(C_checksum, columns, count)
+
+# A reference to the environment `value` that lasts as long as `key`, and is not saved; or, given
+# such a reference alone, its value.
+native_weak <- function(key, value = NULL) .Call(C_weak, key, value)
+
 # The dispersion that fits this summed loss best; given some `free` coefficients, without bias.
 native_dispersion <- function(loss_spec, total, free) {
   .Call(C_dispersion, loss_spec, list(total = total, free = free))

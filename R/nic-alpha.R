@@ -77,7 +77,7 @@
 #'   For the binomial, the response is a factor, character or logical vector
 #'   (the second level is the event), proportions with `weights`, or a matrix of
 #'   successes and failures.
-#' @param formula,data A formula and a data frame, as for [lm()].
+#' @param formula,data A formula and a data frame, as for [lm()]; or its [partitions()].
 #' @param family A [family] object, its function or its name. The families and
 #'   links of \pkg{stats}, and [MASS::negative.binomial()], run wholly in C. Any
 #'   other works through its R functions, except the extended families of \pkg{mgcv}.

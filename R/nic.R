@@ -53,7 +53,7 @@ argument_labels <- function(call) {
 
 as_own_fit <- function(object, label) {
   if (inherits(object, "lambdastar")) {
-    return(upgrade_fit(object, label))
+    return(upgrade_fit(object, label, parted = TRUE))
   }
   problem <- unpenalized_problem(object, label)
   apply_rule(given_rule(0), problem)
@@ -61,7 +61,7 @@ as_own_fit <- function(object, label) {
 
 check_comparable <- function(first, other, labels) {
   same <- function(field) {
-    is.null(first[[field]]) || is.null(other[[field]]) ||
+    length(first[[field]]) == 0 || length(other[[field]]) == 0 ||
       isTRUE(all.equal(sort(as.vector(first[[field]])), sort(as.vector(other[[field]]))))
   }
   if (row_count(first) != row_count(other)) {

@@ -79,7 +79,12 @@ penalty_blocks.lambdastar_ridge <- function(penalty, problem, taken) {
     if (any(from %in% taken) || !all(is.finite(x))) {
       return(NULL)
     }
-    map <- line_and_departures(stats::cov.wt(x, problem$weights)$cov, penalty$lines[[term]])
+    covariance <- if (is_parted(problem)) {
+      parted_covariance(problem)[from, from]
+    } else {
+      stats::cov.wt(x, problem$weights)$cov
+    }
+    map <- line_and_departures(covariance, penalty$lines[[term]])
     list(from = from, map = map, source = from[seq_len(ncol(map))])
   })
   blocks[lengths(blocks) > 0]

@@ -93,6 +93,7 @@ coefficient_unit <- function(problem) {
   if (!inherits(problem$loss, c("lambdastar_family", "lambdastar_huber"))) {
     return(1)
   }
+  problem[names(problem[["parted"]]$like_rows)] <- problem[["parted"]]$like_rows
   eta_scale(stack_responses(problem[names(problem) != "x"]))
 }
 

@@ -9,7 +9,7 @@ no_pilot <- function(...) {
 # With `interpolating`, as many coefficients as rows will do: the noise is known.
 fit_pilot <- function(problem, spec, interpolating = FALSE) {
   m <- length(spec$start)
-  n <- length(spec$loss$w)
+  n <- spec[["summed"]]$rows %||% length(spec$loss$w)
   if (m > n || (m == n && !interpolating)) {
     no_pilot("there are ", counted(m, "coefficient"), " and only ", counted(n, "row"), ".")
   }
@@ -22,12 +22,16 @@ fit_pilot <- function(problem, spec, interpolating = FALSE) {
 
 sample_population <- function(problem, theta) {
   n <- row_count(problem)
-  problem$probability <- rep(1 / n, n)
+  if (!is_parted(problem)) problem$probability <- rep(1 / n, n)
   list(problem = stack_responses(problem), theta = theta)
 }
 
 model_population <- function(problem, theta, eta, dispersion) {
   check_request(problem, "the model's moments", "distribution")
+  if (is_parted(problem)) {
+    problem$parted$believed <- dispersion
+    return(list(problem = problem, theta = theta))
+  }
   list(
     problem = loss_population(problem$loss, problem, eta, dispersion),
     theta = theta
@@ -37,7 +41,10 @@ model_population <- function(problem, theta, eta, dispersion) {
 # The population in which a sample's fitted model is true.
 believed_population <- function(population, dispersion = NULL) {
   problem <- population$problem
-  eta <- fit_at(problem, population$theta)$eta
+  if (is_parted(problem)) {
+    dispersion <- dispersion %||% parted_dispersion(problem, population$theta)
+  }
+  eta <- if (!is_parted(problem)) fit_at(problem, population$theta)$eta
   dispersion <- dispersion %||% likely_dispersion(problem, eta)
   if (dispersion == 0) {
     return(population)
@@ -56,6 +63,7 @@ source_population <- function(source, penalty = NULL) {
     ))
     return(list(problem = problem, theta = c(source$beta), variance = source$variance))
   }
+  hold_parts(problem, environment())
   problem <- within_memory(prepare_problem(problem, penalty))
   check_request(problem, "this function", "theory")
   if (is.null(source$beta)) {
@@ -88,6 +96,7 @@ true_population <- function(problem, beta, dispersion) {
 population_theory <- function(population, goal, noise = FALSE) {
   problem <- population$problem
   check_expandable(problem$penalty, problem, population$theta)
+  hold_parts(problem, environment())
   spec <- if (is.null(population$variance)) {
     check_side(length(population$theta), "The theory")
     problem_spec(problem, start = population$theta)

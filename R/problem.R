@@ -4,10 +4,14 @@
 read_problem <- function(frame, call, caller) {
   input <- read_input(frame, call, caller)
   model <- read_model(frame$model)
-  problem <- within_memory(new_problem(
-    read_rows(model, input), input, read_loss(frame$family), model,
-    frame$standardize, frame$control
-  ))
+  problem <- within_memory(if (is_partitions(input$data) || is_partitions(input$x)) {
+    parted_problem(input, model, frame)
+  } else {
+    new_problem(
+      read_rows(model, input), input, read_loss(frame$family), model,
+      frame$standardize, frame$control
+    )
+  })
   problem$call <- input$call
   within_memory(prepare_problem(problem, frame$penalty %||% ridge_for_terms(problem)))
 }
@@ -83,12 +87,13 @@ prepare_problem <- function(problem, penalty = problem$penalty) {
   penalty <- read_penalty(penalty %||% default_penalty(problem$model))
   problem$penalty <- model_penalty(problem$model, penalty)
   check_support(problem_parts(problem))
+  if (is_parted(problem)) check_summable(problem$penalty)
   problem <- settle_storage(adapt_problem(problem$loss, settle_unit(problem)))
   problem$model <- prepare_model(problem$model, problem)
   problem
 }
 
-row_count <- function(problem) length(problem$weights)
+row_count <- function(problem) problem[["parted"]]$rows %||% length(problem$weights)
 
 # The rows with nothing missing, whatever their weight.
 complete_row_count <- function(problem) row_count(problem) + length(problem$weightless$at)

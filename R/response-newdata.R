@@ -19,7 +19,7 @@ observed_rows <- function(fit, newdata, given) {
   rows$weights <- check_rows(check_weights(given$weights %||% rep(1, n)), n, "weights")
   rows$cluster <- new_clusters(problem, newdata, given$cluster, n)
   known <- which(complete.cases(unclass(y), eta, strata) & rows$weights > 0)
-  if (length(known) == 0) bad_input("newdata", "has no complete row with any weight.")
+  if (length(known) == 0) skip_part() %||% refuse_no_new_rows()
   rows <- take_rows(rows, known)
   coded <- coded_response(problem, rows$y, rows$weights)
   if (NCOL(coded$y) != NCOL(problem$y)) {
@@ -31,6 +31,8 @@ observed_rows <- function(fit, newdata, given) {
   rows <- c(rows, problem[c("blueprint", "loss", "model", "penalty")], list(unit = read_unit(rows)))
   settle_unit(note_repeats(rows))
 }
+
+refuse_no_new_rows <- function() bad_input("newdata", "has no complete row with any weight.")
 
 new_clusters <- function(problem, newdata, cluster, n) {
   at <- if (is.null(cluster)) special_variables(problem$blueprint[["terms"]], "cluster")
@@ -55,7 +57,7 @@ new_variables <- function(terms, at, newdata) {
 
 # NULL unless the new rows hold it.
 new_response <- function(problem, newdata) {
-  terms <- attr(problem[["frame"]], "terms")
+  terms <- attr(problem[["frame"]], "terms") %||% problem$blueprint[["terms"]]
   formula <- problem[["formula"]] %||% terms
   if (length(formula) != 3) {
     return(NULL)

@@ -16,8 +16,10 @@ finite_response <- function(rows) {
   check_finite(as_doubles(rows$y, rows$response), rows$response)
 }
 
-# Those of the rows that have any weight.
-seen_classes <- function(rows) levels(factor(rows$y[rows$weights > 0 | all(rows$weights == 0)]))
+# Those of the rows that have any weight. A part is told those of all the parts.
+seen_classes <- function(rows) {
+  rows[["classes"]] %||% levels(factor(rows$y[rows$weights > 0 | all(rows$weights == 0)]))
+}
 
 # The rows with their response read as labels.
 with_class_labels <- function(rows) {

@@ -80,6 +80,7 @@ simulate_risk <- function(object, n, estimators = NULL, nsim = 1000, seed = NULL
     bad_input("cl", "must come from parallel::makeCluster().")
   }
   source <- read_source(object, ...)
+  if (is_parted(source$problem)) refuse_parted("object")
   population <- source_population(source, penalty)
   world <- new_world(source, population, n)
   curve <- theory_curve(population)

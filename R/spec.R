@@ -5,7 +5,7 @@ problem_spec <- function(problem, start = model_start(problem$model, problem)) {
   loss <- loss_spec(problem$loss, rows_to_fit(problem$model, problem))
   control <- problem$control
   each <- length(loss$w) / row_count(problem)
-  list(
+  spec <- list(
     predictor = predictor_spec(problem$model, problem), loss = loss,
     penalties = penalty_specs(problem$penalty, problem),
     offset = if (!is.null(problem$offset)) loss_offset(problem$loss, problem$offset),
@@ -15,4 +15,5 @@ problem_spec <- function(problem, start = model_start(problem$model, problem)) {
     factor_limit = min(control$factor_limit, .Machine$integer.max - 1),
     largest_side = largest_side, refuse_side = \(side, ...) check_side(side)
   )
+  if (is_parted(problem)) with_passes(spec, problem) else spec
 }

@@ -18,13 +18,13 @@ as_source.default <- function(object, ...) {
 #' @export
 as_source.lambdastar_moments <- function(object, ...) {
   check_no_dots(...)
-  replace(object$source, "problem", list(restore_parts(object$source$problem)))
+  replace(object$source, "problem", list(with_link(restore_parts(object$source$problem))))
 }
 
 #' @export
 as_source.lambdastar <- function(object, ...) {
   check_no_dots(...)
-  new_source(upgrade_fit(object)$problem)
+  new_source(with_link(upgrade_fit(object, parted = TRUE)$problem))
 }
 
 #' @export

@@ -22,7 +22,7 @@ assess(
 \item{fit}{A \code{"lambdastar"} fit.}
 
 \item{newdata}{New rows, as for \code{\link[=predict.lambdastar]{predict.lambdastar()}}, with the response if the fit had a
-formula. Rows with a missing value are left out.}
+formula; or \code{\link[=partitions]{partitions()}} of them. Rows with a missing value are left out.}
 
 \item{times}{For a Cox model, when to judge its predictions. By default, the median time of
 the fitted events.}
@@ -31,7 +31,8 @@ the fitted events.}
 
 \item{y}{The new rows' response, if it is not in \code{newdata}.}
 
-\item{weights, cluster}{Those of the new rows. \code{cluster} is needed if the fit had one.}
+\item{weights, cluster}{Those of the new rows. \code{cluster} is needed if the fit had one. With
+\code{\link[=partitions]{partitions()}}, write them in terms of the parts' columns.}
 
 \item{offset, task, strata, unseen}{As for \code{\link[=predict.lambdastar]{predict.lambdastar()}}.}
 }

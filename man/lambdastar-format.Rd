@@ -38,6 +38,7 @@ A fitter or a penalty may add fields, which its own page lists.
    \code{frame}, \code{variables} \tab the model frame, and the variables that it holds only transformed \cr
    \code{blueprint} \tab the terms, levels, contrasts, units, ranges and names for new rows \cr
    \code{loss}, \code{model}, \code{penalty}, \code{unit} \tab the parts \cr
+   \code{parted} \tab for \code{\link[=partitions]{partitions()}}, counts of the rows; the fields for each row are then empty \cr
    \code{response}, \code{intercept}, \code{standardize}, \code{control} \tab the response's name, and the settings \cr
 }
 

@@ -90,7 +90,7 @@ share of one row's loss. By default 1e-11.
 two seconds.
 }}
 
-\item{formula, data}{A formula and a data frame, as for \code{\link[=lm]{lm()}}.}
+\item{formula, data}{A formula and a data frame, as for \code{\link[=lm]{lm()}}; or its \code{\link[=partitions]{partitions()}}.}
 
 \item{subset, na.action, contrasts}{With a formula, as for \code{\link[=lm]{lm()}}. \code{NA} marks a
 missing value; \code{NaN} and \code{Inf} are errors.}

@@ -33,19 +33,29 @@ static void score_evidence(const ls_engine *engine, ls_score *score) {
   score->misfit = isfinite(prior.occam) ? misfit : -INFINITY;
 }
 
-/* Each unit's loss is measured from its weight's share of the total. */
-static double standard_error(const ls_engine *engine, double total) {
+void ls_sum_spread(const ls_engine *engine, double rate, double *out) {
   const ls_units units = engine->problem->units;
   const double *w = engine->problem->loss->w;
-  const double rate = total / engine->total_weight;
-  double squares = 0.0;
+  double squares = 0.0, products = 0.0, weights = 0.0;
   for (int u = 0; u < units.count; u++) {
-    double gap = 0.0;
-    for (int at = units.first[u]; at < units.first[u + 1]; at++)
+    const double share = units.share[units.member[units.first[u]]];
+    double gap = 0.0, weight = 0.0;
+    for (int at = units.first[u]; at < units.first[u + 1]; at++) {
       gap += engine->row_losses[units.member[at]] - rate * w[units.member[at]];
-    squares += gap * gap * units.share[units.member[units.first[u]]];
+      weight += w[units.member[at]];
+    }
+    squares += gap * gap * share;
+    products += gap * weight * share;
+    weights += weight * weight * share;
   }
-  return sqrt(squares * units.size / (units.size - 1.0));
+  ls_copy((const double[]){squares, products, weights}, out, 3);
+}
+
+/* Each unit's loss is measured from its weight's share of the total. */
+static double standard_error(const ls_engine *engine, double total) {
+  double spread[3];
+  ls_sum_spread(engine, total / engine->total_weight, spread);
+  return ls_standard_error(spread[0], engine->problem->units.size);
 }
 
 /* The loss's Bregman divergence from the baseline, which for a canonical link is half the deviance

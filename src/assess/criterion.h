@@ -23,6 +23,15 @@ typedef struct {
 /* Scores the engine's fit, and leaves its `leave_out` assessed there. */
 ls_score ls_criterion_score(ls_criterion criterion, ls_engine *engine);
 
+/* After a score. With a unit's gap its left-out loss less `rate` times its weight: the sums of
+   gap^2, gap * weight and weight^2. */
+void ls_sum_spread(const ls_engine *engine, double rate, double *out);
+
+/* Of a sum over this many units, from their squared gaps. */
+static inline double ls_standard_error(double squares, double units) {
+  return sqrt(squares * units / (units - 1.0));
+}
+
 /* What the marginal likelihood takes from the penalties, at the engine's fit. */
 typedef struct {
   int free;     /* the number of unpenalized coefficients */

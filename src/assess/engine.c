@@ -24,7 +24,7 @@ ls_strength_scale ls_find_strength_scale(const ls_engine *self, const double *pr
     if (ratio > 0.0 && ratio < range.lowest) range.lowest = ratio;
   }
   /* The oracle's strength when the signal and the noise are equally large. */
-  range.typical = range.highest / problem->predictor->n;
+  range.typical = range.highest / ls_row_count(problem);
   ls_scratch_release(mark);
   return range;
 }
@@ -86,8 +86,21 @@ ls_status ls_engine_fit(ls_engine *self, const double *lambda, const double *sta
   return status;
 }
 
+void ls_baseline_gradient(const ls_engine *self, double *out) {
+  const ls_problem *problem = self->problem;
+  if (problem->summed && problem->summed->baseline_gradient) {
+    ls_copy(problem->summed->baseline_gradient, out, (size_t)problem->predictor->m);
+  } else if (problem->loss->events > 0.0) {
+    problem->predictor->pull(problem->predictor, self->baseline.l1, out);
+  } else {
+    ls_fill(out, 0.0, (size_t)problem->predictor->m);
+  }
+}
+
 double ls_largest_optimism(const ls_engine *self) {
   const ls_point *point = &self->point;
+  if (self->problem->summed && !self->problem->summed->hessian.at)
+    return self->problem->summed->largest_optimism;
   double largest = 0.0;
   for (size_t i = 0; i < ls_eta_size(self->problem); i++)
     largest = fmax(largest, point->l1[i] * (self->leave_out->eta[i] - point->eta[i]));

@@ -38,6 +38,9 @@ void ls_engine_place(ls_engine *self, const double *lambda, const double *theta)
 /* Fits at these strengths, from `start` or else from where the engine stands. */
 ls_status ls_engine_fit(ls_engine *self, const double *lambda, const double *start);
 
+/* The loss's gradient at the baseline; 0 for a loss that has no `events`. */
+void ls_baseline_gradient(const ls_engine *self, double *out);
+
 /* To first order, the most that being left out adds to the loss of one entry of eta. */
 double ls_largest_optimism(const ls_engine *self);
 

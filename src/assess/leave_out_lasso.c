@@ -22,7 +22,7 @@ static ls_index influential_units(const ls_curvature *curvature, const double *h
   const ls_units units = problem->units;
   const double *w = problem->loss->w;
   const double held_out =
-      (problem->predictor->m - curvature->active.count) / ls_sum(w, (size_t)problem->loss->n);
+      (problem->predictor->m - curvature->active.count) / ls_total_weight(problem);
   ls_index chosen = {ls_all(units.count).at, 0};
   for (int u = 0; u < units.count; u++) {
     const ls_index rows = ls_unit_rows(units, u);

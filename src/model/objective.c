@@ -50,6 +50,10 @@ void ls_loss_hessian(const ls_problem *problem, const ls_point *point, ls_index 
                      ls_matrix out) {
   ls_predictor *predictor = problem->predictor;
   ls_fill_matrix(out, 0.0);
+  if (problem->summed && problem->summed->hessian.at) {
+    ls_add_chosen(problem->summed->hessian, active, out);
+    return;
+  }
   predictor->add_gram(predictor, point->l2, active, out);
   if (predictor->add_curvature) predictor->add_curvature(predictor, point->l1, active, out);
   if (problem->loss->add_coupling)

@@ -7,6 +7,15 @@
 #include "model/penalty.h"
 #include "model/units.h"
 
+/* What a problem knows of all the rows, where it has only some of them or none: see
+   assess/sums.h. */
+typedef struct {
+  double rows, entries, weight;
+  ls_matrix hessian;               /* the loss's, in both triangles; or none, to use its own rows */
+  const double *baseline_gradient; /* the loss's, at the fully penalized fit */
+  double largest_optimism;
+} ls_summed;
+
 typedef struct {
   ls_predictor *predictor;
   ls_loss *loss;
@@ -14,6 +23,7 @@ typedef struct {
   const double *offset; /* shaped like eta, or NULL */
   const double *start;  /* a theta at which the loss is finite */
   ls_units units;
+  ls_summed *summed;   /* NULL if these are all the rows */
   double observations; /* the rows, less any copies, and with all that they count */
   bool is_fitted_once; /* so nothing is worth preparing for other strengths */
   double tolerance;    /* on the Newton decrement, over the loss of a row */
@@ -29,6 +39,20 @@ typedef struct {
 
 static inline size_t ls_eta_size(const ls_problem *problem) {
   return (size_t)problem->predictor->n * (size_t)problem->predictor->outputs;
+}
+
+/* The rows, the entries of eta, and the weight that the problem stands for. */
+static inline double ls_row_count(const ls_problem *problem) {
+  return problem->summed ? problem->summed->rows : problem->predictor->n;
+}
+
+static inline double ls_entry_count(const ls_problem *problem) {
+  return problem->summed ? problem->summed->entries : (double)ls_eta_size(problem);
+}
+
+static inline double ls_total_weight(const ls_problem *problem) {
+  const ls_loss *loss = problem->loss;
+  return problem->summed ? problem->summed->weight : ls_sum(loss->w, (size_t)loss->n);
 }
 
 /* At the problem's start, with zero strengths; not yet evaluated. */

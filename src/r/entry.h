@@ -33,5 +33,10 @@ SEXP ls_entry_choose(SEXP rule, SEXP trials);
 SEXP ls_entry_dispersion(SEXP spec, SEXP job);
 SEXP ls_entry_size(SEXP spec, SEXP job);
 SEXP ls_entry_uniforms(SEXP first, SEXP count);
+SEXP ls_entry_part_sums(SEXP spec, SEXP job);
+SEXP ls_entry_part_moments(SEXP spec, SEXP job);
+SEXP ls_entry_tallies(SEXP x, SEXP w);
+SEXP ls_entry_checksum(SEXP columns, SEXP count);
+SEXP ls_entry_weak(SEXP key, SEXP value);
 
 #endif

@@ -4,7 +4,8 @@
 #include "r/session.h"
 
 static ls_record open_record(const ls_session *session, SEXP job) {
-  ls_record record = ls_new_record(&session->plan, session->engine);
+  ls_record record = session->passes ? ls_record_passes(session->passes, &session->plan)
+                                     : ls_new_record(&session->plan, session->engine);
   record.listener = ls_field(job, "progress");
   record.report = Rf_isNull(record.listener) ? NULL : ls_report_count;
   return record;
@@ -45,7 +46,7 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
   ls_set(out, "lambda", ls_r_doubles(trial->lambda, (size_t)session->k));
   ls_set(out, "trial", ls_write_trial(trial));
   ls_set(out, "rule", ls_write_rule(&record->rule));
-  ls_set(out, "loss", Rf_ScalarReal(engine->point.loss));
+  ls_set(out, "loss", Rf_ScalarReal(session->passes ? trial->score.misfit : engine->point.loss));
   ls_set(out, "tuning_loss", Rf_ScalarReal(ls_tuning_optimism(&record->rule, trial)));
   ls_set(out, "loo_loss", Rf_ScalarReal(engine->leave_out->loss));
   ls_set(out, "trace", Rf_ScalarReal(engine->leave_out->trace));
@@ -64,8 +65,8 @@ SEXP ls_entry_fit(SEXP spec, SEXP job) {
   const ls_session session = ls_open_session(spec, job);
   ls_record record = open_record(&session, job);
   const ls_scope scope = (ls_scope)ls_field_int(job, "scope");
-  const ls_choice choice = ls_search(&record, &session.plan, scope,
-                                     ls_field_doubles(job, "strengths", (size_t)session.k));
+  const ls_choice choice = (session.passes ? ls_search_in_passes : ls_search)(
+      &record, &session.plan, scope, ls_field_doubles(job, "strengths", (size_t)session.k));
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(out, "path",
          describe_path(&session, record.last, scope == LS_TUNE_NONE ? 1 : record.count));

@@ -1,7 +1,29 @@
 /* Moments, oracle strengths and asymptotic risks. */
 #include "r/entry.h"
 #include "r/parts.h"
+#include "theory/moments_parts.h"
 #include "theory/oracle.h"
+
+static void take_moments(void *function, const double *theta, const double *tilt, ls_matrix out) {
+  SEXP direction = PROTECT(ls_r_doubles(tilt, (size_t)out.rows));
+  SEXP answer = PROTECT(ls_call_back(function, theta, (size_t)out.rows, direction));
+  const ls_matrix sums = ls_as_matrix(answer);
+  if (sums.rows != out.rows || sums.cols != out.cols) Rf_error("internal error: bad moments");
+  ls_copy_matrix(sums, out);
+  UNPROTECT(2);
+}
+
+SEXP ls_entry_part_moments(SEXP spec, SEXP job) {
+  const ls_problem *problem = ls_read_problem(spec);
+  const int m = problem->predictor->m;
+  const ls_matrix out = ls_zero_matrix(m, 2 * m + 1);
+  SEXP whole = ls_field(job, "whole");
+  ls_part_moments(problem, ls_field_doubles(job, "theta", (size_t)m),
+                  ls_field_doubles(job, "tilt", (size_t)m),
+                  ls_field_doubles(job, "probability", (size_t)problem->predictor->n),
+                  Rf_isNull(whole) ? (ls_matrix){0} : ls_as_matrix(whole), out);
+  return ls_r_matrix(out);
+}
 
 static ls_status read_moments(SEXP spec, SEXP job, ls_moments **out) {
   const int m = Rf_length(ls_field(job, "theta"));
@@ -13,6 +35,10 @@ static ls_status read_moments(SEXP spec, SEXP job, ls_moments **out) {
   }
   const ls_problem *problem = ls_read_problem(spec);
   if (m != problem->predictor->m) Rf_error("internal error: bad theta");
+  if (problem->summed) {
+    const ls_moment_source source = {take_moments, ls_field(ls_field(spec, "summed"), "moments")};
+    return ls_moments_of_parts(source, problem->penalties, m, theta, NULL, out);
+  }
   return ls_population_moments(problem, ls_read_row_moments(ls_field(spec, "loss")), theta,
                                ls_field_doubles(job, "probability", (size_t)problem->predictor->n),
                                out);

@@ -11,6 +11,7 @@
 static const R_CallMethodDef entries[] = {
     ENTRY(additive),
     ENTRY(blend),
+    ENTRY(checksum),
     ENTRY(choose),
     ENTRY(columns),
     ENTRY(covariance),
@@ -23,6 +24,8 @@ static const R_CallMethodDef entries[] = {
     ENTRY(loss),
     ENTRY(median),
     ENTRY(pairs),
+    ENTRY(part_moments),
+    ENTRY(part_sums),
     ENTRY(patterns),
     ENTRY(predictor),
     ENTRY(profile),
@@ -33,11 +36,13 @@ static const R_CallMethodDef entries[] = {
     ENTRY(shapes),
     ENTRY(size),
     ENTRY(solve),
+    ENTRY(tallies),
     ENTRY(task_layout),
     ENTRY(task_shape),
     ENTRY(theory),
     ENTRY(uniforms),
     ENTRY(unlearn),
+    ENTRY(weak),
     {NULL, NULL, 0},
 };
 // clang-format on

@@ -19,6 +19,16 @@ static ls_units read_units(SEXP spec, int n) {
   return ls_new_units(cluster.at, ls_optional_doubles(spec, "counts", (size_t)n), n);
 }
 
+static ls_summed *read_summed(SEXP spec, const ls_problem *problem) {
+  SEXP whole = ls_field(spec, "summed");
+  if (Rf_isNull(whole)) return NULL;
+  ls_summed *self = LS_NEW(ls_summed);
+  self->rows = ls_field_number(whole, "rows");
+  self->entries = self->rows * problem->predictor->outputs;
+  self->weight = ls_field_number(whole, "weight");
+  return self;
+}
+
 ls_problem *ls_read_problem(SEXP spec) {
   SEXP control = ls_field(spec, "control");
   ls_problem *problem = LS_NEW(ls_problem);
@@ -27,6 +37,7 @@ ls_problem *ls_read_problem(SEXP spec) {
   problem->offset = ls_optional_doubles(spec, "offset", ls_eta_size(problem));
   problem->start = ls_field_doubles(spec, "start", (size_t)problem->predictor->m);
   problem->units = read_units(spec, problem->predictor->n);
+  problem->summed = read_summed(spec, problem);
   problem->observations = ls_field_number(spec, "observations");
   problem->tolerance = ls_field_number(control, "tolerance");
   problem->max_steps = ls_field_int(control, "max_steps");

@@ -29,7 +29,9 @@ ls_session ls_open_session(SEXP spec, SEXP job) {
                      .m = problem->predictor->m,
                      .k = problem->penalties.count};
   ls_check_side(spec, self.plan.side);
-  self.engine = ls_build_engine(&self.plan, problem, &self.rotation);
+  self.passes = problem->summed ? ls_read_passes(spec, problem, self.plan.request) : NULL;
+  self.engine = self.passes ? self.passes->surrogate->engine
+                            : ls_build_engine(&self.plan, problem, &self.rotation);
   return self;
 }
 

@@ -2,13 +2,13 @@
 #ifndef LS_R_SESSION_H
 #define LS_R_SESSION_H
 
-#include "r/parts.h"
-#include "tune/search.h"
+#include "r/passes.h"
 
 typedef struct {
   ls_plan plan;
   ls_engine *engine;
   const ls_rotation *rotation; /* or NULL */
+  ls_passes *passes;           /* or NULL; with rows in parts, the engine is their surrogate's */
   int m, k;                    /* the original coordinates, and the strengths */
 } ls_session;
 

@@ -11,7 +11,7 @@ enum { LS_RUNAWAY_STEPS = 6 };
 
 /* What tolerances are shares of. `first`, an earlier value, keeps it from nearing zero. */
 static inline double ls_loss_per_row(const ls_problem *problem, double value, double first) {
-  return (fabs(value) + 1e-6 * first) / problem->predictor->n;
+  return (fabs(value) + 1e-6 * first) / ls_row_count(problem);
 }
 
 typedef struct {

@@ -34,6 +34,12 @@ extern const ls_row_moments ls_summed_moments, ls_cox_moments;
 ls_status ls_population_moments(const ls_problem *problem, const ls_row_moments *find,
                                 const double *theta, const double *probability, ls_moments **out);
 
+/* Fills in what follows from Q and G alone, and leaves Q factored in `root`. */
+ls_status ls_invert_moments(ls_moments *self, ls_root *root);
+
+/* The theta of a `tilt`, as a new vector. */
+double *ls_tilted_optimum(const ls_moments *self, const double *u, double epsilon);
+
 ls_moments *ls_normal_means_moments(int m, const double *theta, double variance,
                                     ls_penalties penalties);
 

@@ -106,20 +106,34 @@ static void find_shared_noise(ls_moments *moments, const ls_problem *problem, co
   }
 }
 
-/* To first order the optimum moves by -epsilon Q^-1 G u, so no refit is needed. */
+ls_status ls_invert_moments(ls_moments *self, ls_root *root) {
+  ls_copy_matrix(self->q, ls_root_reset(root, self->m));
+  const ls_status status = ls_root_factor(root);
+  if (status != LS_OK) return status;
+  if (!find_axes(self, root)) return LS_NOT_FINITE;
+  find_sandwich(self, root);
+  return LS_OK;
+}
+
+/* To first order it moves by -epsilon Q^-1 G u, so no refit is needed. */
+double *ls_tilted_optimum(const ls_moments *self, const double *u, double epsilon) {
+  double *theta = ls_clone(self->theta, (size_t)self->m);
+  double *pushed = ls_doubles((size_t)self->m);
+  ls_gemv(1.0, self->g, LS_PLAIN, u, 0.0, pushed);
+  ls_gemv(-epsilon, self->q_inverse, LS_PLAIN, pushed, 1.0, theta);
+  return theta;
+}
+
 static ls_status tilt(const ls_moments *base, const double *u, double epsilon, ls_moments **out) {
   const ls_weighted_rows *rows = &((const population *)base)->rows;
   const ls_row_moments *find = ((const population *)base)->find;
   const ls_predictor *predictor = rows->problem->predictor;
   double *probability = ls_doubles((size_t)predictor->n);
-  double *theta = ls_clone(base->theta, (size_t)base->m);
-  double *pushed = ls_doubles((size_t)base->m);
   find->slopes(rows, u, probability);
   for (int i = 0; i < predictor->n; i++)
     probability[i] = rows->probability[i] * (1.0 + epsilon * probability[i]);
-  ls_gemv(1.0, base->g, LS_PLAIN, u, 0.0, pushed);
-  ls_gemv(-epsilon, base->q_inverse, LS_PLAIN, pushed, 1.0, theta);
-  return ls_population_moments(rows->problem, find, theta, probability, out);
+  return ls_population_moments(rows->problem, find, ls_tilted_optimum(base, u, epsilon),
+                               probability, out);
 }
 
 ls_status ls_population_moments(const ls_problem *problem, const ls_row_moments *find,
@@ -140,13 +154,10 @@ ls_status ls_population_moments(const ls_problem *problem, const ls_row_moments 
   ls_copy(theta, self->rows.point.theta, (size_t)m);
   ls_objective_value(problem, &self->rows.point);
   find->q(&self->rows, self->base.q);
-  ls_root *root = ls_new_root(m);
-  ls_copy_matrix(self->base.q, ls_root_reset(root, m));
-  const ls_status status = ls_root_factor(root);
-  if (status != LS_OK) return status;
   find->g(&self->rows, self->base.g);
-  if (!find_axes(&self->base, root)) return LS_NOT_FINITE;
-  find_sandwich(&self->base, root);
+  ls_root *root = ls_new_root(m);
+  const ls_status status = ls_invert_moments(&self->base, root);
+  if (status != LS_OK) return status;
   find_shared_noise(&self->base, problem, &self->rows.point, probability);
   return find->bias(&self->rows, root, &self->base);
 }

@@ -114,8 +114,7 @@ static double change_along(void *context, double length) {
    that only their ratios would matter. */
 static bool is_inside(const ls_record *record, const ls_trial *trial, double spare_rows) {
   const ls_problem *problem = record->engine->problem;
-  bool inside =
-      isfinite(trial->cost) && trial->score.edf < (double)ls_eta_size(problem) - spare_rows;
+  bool inside = isfinite(trial->cost) && trial->score.edf < ls_entry_count(problem) - spare_rows;
   for (int a = 0; a < problem->penalties.count; a++)
     inside = inside && isfinite(log(trial->lambda[a]));
   return inside;

@@ -12,8 +12,6 @@ static const double GRID_STEP = 0.5;
 static const double GRID_MARGIN = 12.0;
 /* One row with more than this share of the optimism could carve a dip of its own. */
 static const double DOMINANT = 0.2;
-/* Nats that are not worth another trial. */
-static const double NEGLIGIBLE = 0.01;
 /* In log t: a trial this near shows the slope beside another. */
 static const double NEAR = 1.5;
 
@@ -45,11 +43,8 @@ static forecast new_forecast(const ls_ray *ray) {
   ls_root_color(curvature->root, self.axes);
   ls_penalties_add_gradient(set, ray->proportions, theta, r1);
   ls_gemv(1.0, self.axes, LS_TRANSPOSED, r1, 0.0, self.r1);
-  if (curvature->problem->loss->events > 0.0) {
-    ls_predictor *predictor = curvature->problem->predictor;
-    predictor->pull(predictor, record->engine->baseline.l1, r1);
-    ls_gemv(1.0, self.axes, LS_TRANSPOSED, r1, 0.0, self.null_slope);
-  }
+  ls_baseline_gradient(record->engine, r1);
+  ls_gemv(1.0, self.axes, LS_TRANSPOSED, r1, 0.0, self.null_slope);
   return self;
 }
 
@@ -127,7 +122,7 @@ static bool suits_forecast(const ls_record *record) {
 
 static bool gains_little(const forecast *self, const ls_ray *ray, double t) {
   const double gain = ls_ray_cost(ray, ls_ray_best(ray)) - foresee(self, t).cost;
-  return gain < NEGLIGIBLE * ls_nat(ray->record, self->trial);
+  return gain < LS_NEGLIGIBLE_GAIN * ls_nat(ray->record, self->trial);
 }
 
 bool ls_follow_forecasts(ls_ray *ray) {

@@ -24,6 +24,7 @@ enum {
   COX = 1U << 10,
   BLOCKS = 1U << 11, /* a unit has several entries of eta */
   MANY_ROWS = 1U << 12,
+  SUMMED = 1U << 27, /* the rows are in parts, so H must be held as it is summed */
   /* Some penalty. */
   SEVERAL = 1U << 13,
   CORNERS = 1U << 14,
@@ -75,14 +76,15 @@ static unsigned find_facts(const ls_problem *problem, ls_request request) {
   const ls_predictor *x = problem->predictor;
   const ls_loss *loss = problem->loss;
   return fact(x->design.at, DENSE) | fact(ls_one_output(problem->predictor)->sparse, SPARSE) |
-         fact(x->m > side_by_rows(x), WIDE) | fact(is_large(problem, request), LARGE) |
-         fact(loss->classes > 2, CLASSES) | fact(x->tasks, TASKS) |
-         fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
+         fact(!problem->summed && x->m > side_by_rows(x), WIDE) |
+         fact(is_large(problem, request), LARGE) | fact(loss->classes > 2, CLASSES) |
+         fact(x->tasks, TASKS) | fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
          fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
          fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
          fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
-         fact(x->n >= FORECAST_ROWS, MANY_ROWS) | fact(ls_has_levels_form(problem), LEVELS) |
-         penalty_facts(problem->penalties) | fact(request.bfgs, BFGS) | fact(request.idle, IDLE) |
+         fact(ls_row_count(problem) >= FORECAST_ROWS, MANY_ROWS) | fact(problem->summed, SUMMED) |
+         fact(ls_has_levels_form(problem), LEVELS) | penalty_facts(problem->penalties) |
+         fact(request.bfgs, BFGS) | fact(request.idle, IDLE) |
          fact(request.rule == LS_STABLE, APPROXIMATE) | fact(request.criterion == LS_BIAS, BIAS);
 }
 
@@ -155,6 +157,7 @@ typedef struct {
 static const form forms[] = {
     {{IDLE, 0},                                        ls_dense_curvature,     full_side,    AS_GIVEN},
     {{CORNERS, 0},                                     NULL,                   free_count,      AS_GIVEN},
+    {{SUMMED, 0},                                      ls_dense_curvature,     full_side,    AS_GIVEN},
     {{TASKS, NO_ROW_FORM | SEVERAL},                   ls_tasks_curvature,     ls_tasks_side,   AS_GIVEN},
     {{LEVELS | CONVEX, NO_ROW_FORM},                   ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
     {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL},         ls_spectral_curvature,  ls_rotated_side, ALWAYS},
@@ -172,6 +175,7 @@ static const form forms[] = {
 static const solver solvers[] = {
     {{IDLE, 0},                                ls_idle_solver},
     {{CORNERS, 0},                             ls_proximal_solver},
+    {{SUMMED, 0},                              ls_newton_solver},
     {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL}, ls_spectral_solver},
     {{NETWORK, 0},                             ls_trust_solver},
     {{NOT_CONVEX, 0},                          ls_anchored_solver},
@@ -206,14 +210,15 @@ ls_plan ls_make_plan(const ls_problem *problem, ls_request request) {
   const unsigned facts = find_facts(problem, request);
   const form *curvature = LOOK_UP(forms, facts);
   const bool has_adjoint =
-      (facts & (DENSE | LEVELS)) && holds(facts, 0, COX | BLOCKS | NOT_QUADRATIC | BIAS);
+      (facts & (DENSE | LEVELS)) && holds(facts, 0, COX | BLOCKS | NOT_QUADRATIC | BIAS | SUMMED);
   ls_plan plan = {.request = request,
                   .facts = facts,
                   .side = curvature->side(problem),
 
                   .walk = ((const walk *)LOOK_UP(walks, facts))->settings};
+  /* Rows in parts take the walk that they would take together. */
   plan.walk.forecasts =
-      curvature->make == ls_dense_curvature &&
+      ((const form *)LOOK_UP(forms, facts & ~(unsigned)SUMMED))->make == ls_dense_curvature &&
       holds(facts, APPROXIMATE | MANY_ROWS | CONVEX, NETWORK | CURVED | NOT_QUADRATIC);
   plan.find_slopes = has_adjoint && curvature->make != ls_bfgs_curvature ? ls_slopes_by_adjoint
                                                                          : ls_slopes_by_differences;
@@ -225,7 +230,7 @@ ls_plan ls_make_plan(const ls_problem *problem, ls_request request) {
 static ls_curvature *support_curvature(const ls_plan *plan, const ls_problem *problem) {
   const int n = problem->predictor->n;
   const ls_request request = plan->request;
-  const bool has_row_form = holds(plan->facts, CONVEX, NO_ROW_FORM | TASKS);
+  const bool has_row_form = holds(plan->facts, CONVEX, NO_ROW_FORM | TASKS | SUMMED);
   const bool is_elastic =
       ls_max_abs(problem->penalties.each[0]->diagonal, (size_t)problem->predictor->m) > 0.0;
   if (has_row_form && holds(plan->facts, SPARSE, 0) && n > request.factor_limit)

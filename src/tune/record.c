@@ -2,10 +2,13 @@
 
 const ls_trial *ls_try(ls_record *self, const double *lambda, const double *start, ls_trial trial) {
   ls_engine *engine = self->engine;
-  trial.status = ls_engine_fit(engine, lambda, start);
-  trial.score = trial.status == LS_OK
-                    ? ls_criterion_score(self->criterion, engine)
-                    : (ls_score){.value = INFINITY, .misfit = -INFINITY, .se = NAN, .edf = NAN};
+  trial.score = (ls_score){.value = INFINITY, .misfit = -INFINITY, .se = NAN, .edf = NAN};
+  if (self->judge) {
+    self->judge->run(self->judge, self, lambda, &trial);
+  } else {
+    trial.status = ls_engine_fit(engine, lambda, start);
+    if (trial.status == LS_OK) trial.score = ls_criterion_score(self->criterion, engine);
+  }
   if (isnan(trial.score.value) || !isfinite(trial.score.edf)) trial.score.value = INFINITY;
   trial.cost = ls_cost(&self->rule, &trial);
   trial.lambda = ls_clone(lambda, (size_t)engine->problem->penalties.count);

@@ -4,7 +4,16 @@
 
 #include "tune/choice.h"
 
-typedef struct {
+typedef struct ls_record ls_record;
+
+/* Stands in for fitting and scoring the engine's own rows. It sets the trial's status and score,
+   and leaves the engine at the fit. Each kind embeds ls_judge as its first member. */
+typedef struct ls_judge ls_judge;
+struct ls_judge {
+  void (*run)(ls_judge *self, const ls_record *record, const double *lambda, ls_trial *trial);
+};
+
+struct ls_record {
   ls_engine *engine;
   ls_criterion criterion;
   ls_rule rule;
@@ -13,7 +22,8 @@ typedef struct {
   /* Told of each trial, to show progress. May be NULL. */
   void (*report)(void *listener, int count);
   void *listener;
-} ls_record;
+  ls_judge *judge; /* or NULL */
+};
 
 /* Fits and scores these strengths, from `start` or else from where the engine stands. `trial`
    brings its `strength` and `hyperprior`. */

@@ -98,7 +98,7 @@ static double unused_edf(const walker *self) {
   const ls_engine *engine = self->ray->record->engine;
   const int free = self->ray->record->rule.selects ? self->problem->predictor->m
                                                    : engine->curvature->active.count;
-  return fabs(fmin(free, (double)ls_eta_size(self->problem)) - score_at(self, 0).edf);
+  return fabs(fmin(free, ls_entry_count(self->problem)) - score_at(self, 0).edf);
 }
 
 /* A linear ridge's leverages only grow as it weakens, so a row that it cannot predict stays so. */
@@ -117,7 +117,7 @@ static bool is_open_below(const walker *self) {
   const double least =
       ray->record->criterion == LS_REML ? -INFINITY : fmin(0.0, 2.0 * score.misfit);
   return ray->trial[0]->status == LS_OK && ray->t[0] > self->range.lowest / MARGIN &&
-         score.edf < (double)ls_eta_size(self->problem) - INTERPOLATING &&
+         score.edf < ls_entry_count(self->problem) - INTERPOLATING &&
          unused_edf(self) > self->idle_edf && could_win(self, 0, least) && has_patience(self) &&
          !has_lost_a_row(self);
 }

@@ -32,6 +32,9 @@ void ls_refine_minimum(ls_ray *ray, int at, double resolution);
 /* Closes in on the largest t whose cost is at most `limit`. */
 void ls_refine_limit(ls_ray *ray, double limit);
 
+/* Nats that a forecast must promise, to be worth another trial. */
+static const double LS_NEGLIGIBLE_GAIN = 0.01;
+
 /* Makes the trials that forecasts propose, from a ray that has Inf and one finite trial. Returns
    whether they leave nothing to gain at any strength. */
 bool ls_follow_forecasts(ls_ray *ray);

@@ -10,7 +10,8 @@ options(lambdastar.caller = function(entry, ...) {
     seen <<- c(seen, kind)
     gctorture(TRUE)
     again <- tryCatch(.Call(entry, ...), finally = gctorture(FALSE))
-    if (!identical(again, answer)) stop("gctorture changes the answer of ", kind)
+    is_same <- identical(again, answer) || typeof(answer) == "weakref" && typeof(again) == "weakref"
+    if (!is_same) stop("gctorture changes the answer of ", kind)
   }
   answer
 })
@@ -65,6 +66,7 @@ cases <- alist(
   custom = fit_penalized(data = data, lambda = 1, model = model_custom(row_loss, start = start)),
   blend = predict(nic_blend(x, y + x[, 1]^2), x),
   responses = nic_alpha(x, cbind(y, class)),
+  parts = oracle_lambda(fit_penalized(y ~ ., partitions(split(data, class), identity), 1)),
   residuals = logLik(fit_penalized(x, y, 1, loss_huber()))
 )
 for (case in names(cases)) eval(cases[[case]])
