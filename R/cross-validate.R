@@ -9,6 +9,9 @@
 #' again, so factor levels, and bases such as `poly()`, are those of all the rows.
 #' Every task and class must have rows in at least two folds.
 #'
+#' Where [weights count observations][clusters], drawn folds share out those observations. A
+#' row's prediction is then their mean, and `folds` has an entry for each of them.
+#'
 #' The measures are those of [assess()], on the held-out predictions of all folds and repeats
 #' together. Their intervals take those predictions as given, so they leave out the noise of
 #' refitting. `loss` can be compared with the left-out loss that the fit prints.
@@ -40,8 +43,11 @@
 #' @export
 cross_validate <- function(fit, folds = 10, repeats = 1, times = NULL) {
   fit <- upgrade_fit(if (!missing(fit)) fit, "fit")
+  times <- read_times(times, fit$problem)
+  if (length(folds) == 1 && unit_kind(fit$problem) == "counts") {
+    return(cross_validate_table(fit, folds, repeats, times))
+  }
   problem <- fit$problem
-  times <- read_times(times, problem)
   draws <- draw_repeats(folds, check_count(repeats, "repeats"), problem)
   results <- run_folds(fit, fold_rows(draws), times)
   each <- function(name) lapply(results, `[[`, name)
@@ -60,6 +66,25 @@ cross_validate <- function(fit, folds = 10, repeats = 1, times = NULL) {
     )),
     class = c("lambdastar_cv", class(found))
   )
+}
+
+# A table's folds hold observations, not cells, so it is written out.
+cross_validate_table <- function(fit, folds, repeats, times) {
+  counts <- fit$problem$weights
+  check_entries(sum(counts), max(ncol(fit$problem$x), 10))
+  row <- rep(seq_along(counts), counts)
+  long <- fit
+  long$na.action <- NULL
+  long$problem <- take_rows(fit$problem, row)
+  long$problem[c("is_table", "weightless", "na.action")] <- NULL
+  long$problem$weights[] <- 1
+  long$problem$unit <- read_unit(long$problem)
+  found <- cross_validate(long, folds, repeats, times)
+  mean <- rowsum(found$predictions, row) / counts
+  found$predictions <- spread_over_rows(fit, if (ncol(mean) > 1) mean else as.vector(mean))
+  found$folds <- unname(found$folds)
+  found$fit <- store_fit(fit)
+  found
 }
 
 draw_repeats <- function(folds, repeats, problem) {

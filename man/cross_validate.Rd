@@ -41,6 +41,9 @@ A strength given to \code{\link[=fit_penalized]{fit_penalized()}} stays as given
 again, so factor levels, and bases such as \code{poly()}, are those of all the rows.
 Every task and class must have rows in at least two folds.
 
+Where \link[=clusters]{weights count observations}, drawn folds share out those observations. A
+row's prediction is then their mean, and \code{folds} has an entry for each of them.
+
 The measures are those of \code{\link[=assess]{assess()}}, on the held-out predictions of all folds and repeats
 together. Their intervals take those predictions as given, so they leave out the noise of
 refitting. \code{loss} can be compared with the left-out loss that the fit prints.

@@ -131,3 +131,15 @@ test_that("repeats average the draws, and count each row once", {
   expect_bad_input(cross_validate(infertility, repeats = 0), "`repeats`")
   expect_bad_input(cross_validate(infertility, times = 1), "`times` is for a Cox")
 })
+
+test_that("a table is cross-validated as if it were written out", {
+  table <- as.data.frame(Titanic)
+  row <- rep(1:32, table$Freq)
+  fit <- nic_alpha(Survived ~ Class + Sex + Age, table, binomial(), weights = Freq)
+  cv <- withr::with_seed(1, cross_validate(fit, 3))
+  long <- cross_validate(nic_alpha(formula(fit), table[row, ], binomial()), cv$folds)
+  expect_equal(cv$measures, long$measures)
+  expect_equal(cv$metrics[["loss"]], fit$loo_loss, tolerance = 0.01)
+  expect_equal(cv$predictions[[32]], mean(long$predictions[row == 32]))
+  expect_equal(unname(is.na(cv$predictions)), table$Freq == 0)
+})
