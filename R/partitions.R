@@ -7,9 +7,9 @@
 #' # What can be fitted
 #'
 #' Every `family` of [glm()] and the multinomial; [penalty_ridge()], with or without groups, and
-#' [penalty_lasso()]; and any `criterion` but `"reml"`. `weights`, `offset`, `cluster` and a logical
-#' `subset` are written in terms of the parts' columns. Each cluster must lie within one part: a
-#' label that two parts share is two clusters.
+#' [penalty_lasso()] with a given `mix` and `factor` alone; and any `criterion` but `"reml"`.
+#' `weights`, `offset`, `cluster` and a logical `subset` are written in terms of the parts' columns.
+#' Each cluster must lie within one part: a label that two parts share is two clusters.
 #'
 #' The first pass agrees on the levels of factors, so a level may occur in one part only, and the
 #' second on the columns' scales. A term that depends on all the rows is refused unless you fix it:
@@ -99,10 +99,13 @@ part_capabilities.lambdastar_parted <- function(part) {
 
 summable_kinds <- c("family", "multinomial", "linear", "stacked", "ridge", "lasso")
 
-# A kind that only inherits from one of these may look at the rows in ways of its own.
+# A kind that only inherits from one of these may look at the rows in ways of its own, and so may a
+# lasso with any further setting.
 check_summable <- function(part) {
   kinds <- paste0("lambdastar_", summable_kinds)
-  if (!class(part)[[1]] %in% kinds) refuse_unsummed(part_label(part))
+  is_plain <- !inherits(part, "lambdastar_lasso") ||
+    is.numeric(part$mix) && all(names(part) %in% c("mix", "factor"))
+  if (!class(part)[[1]] %in% kinds || !is_plain) refuse_unsummed(part_label(part))
 }
 
 refuse_unsummed <- function(label, ...) {

@@ -30,9 +30,9 @@ whose size is set by the number of coefficients. See \code{vignette("partitions"
 }
 \section{What can be fitted}{
 Every \code{family} of \code{\link[=glm]{glm()}} and the multinomial; \code{\link[=penalty_ridge]{penalty_ridge()}}, with or without groups, and
-\code{\link[=penalty_lasso]{penalty_lasso()}}; and any \code{criterion} but \code{"reml"}. \code{weights}, \code{offset}, \code{cluster} and a logical
-\code{subset} are written in terms of the parts' columns. Each cluster must lie within one part: a
-label that two parts share is two clusters.
+\code{\link[=penalty_lasso]{penalty_lasso()}} with a given \code{mix} and \code{factor} alone; and any \code{criterion} but \code{"reml"}.
+\code{weights}, \code{offset}, \code{cluster} and a logical \code{subset} are written in terms of the parts' columns.
+Each cluster must lie within one part: a label that two parts share is two clusters.
 
 The first pass agrees on the levels of factors, so a level may occur in one part only, and the
 second on the columns' scales. A term that depends on all the rows is refused unless you fix it:
