@@ -13,6 +13,7 @@
 #' to 40 rows and corrects the sum by them. That can take several times as long as the fit.
 #'
 #' @param object,model,x,formula A `"lambdastar"` fit.
+#' @param lambda A strength in place of the fit's own: see [coef_path()].
 #' @param loo Whether to give each row's prediction from the fit without it. These
 #'   are slightly optimistic, since the strength was tuned on them, and more so
 #'   when there are many strengths.
@@ -37,9 +38,9 @@ NULL
 
 #' @rdname lambdastar-methods
 #' @export
-coef.lambdastar <- function(object, ...) {
+coef.lambdastar <- function(object, ..., lambda = NULL) {
   if (...length() > 0) refuse_glmnet_words(...names())
-  upgrade_fit(object, slim = TRUE)$coefficients
+  at_strength(upgrade_fit(object, slim = TRUE), lambda)$coefficients
 }
 
 #' @rdname lambdastar-methods

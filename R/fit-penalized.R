@@ -18,6 +18,7 @@ fit_penalized <- function(x, y, lambda, family = gaussian(), ...,
                           penalty = NULL, weights = NULL, offset = NULL,
                           intercept = TRUE, standardize = TRUE,
                           task = NULL, cluster = NULL, model = NULL,
+                          lower = -Inf, upper = Inf,
                           control = list(), formula, data, subset = NULL,
                           na.action = getOption("na.action"),
                           contrasts = NULL) {

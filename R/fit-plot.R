@@ -48,16 +48,9 @@ strength_curve <- function(fit) {
   spec <- problem_spec(fit$problem)
   criterion <- names(fit$criterion)
   several <- length(fit$strengths) > 1
-  proportions <- fit$strengths^(several && any(is_positive(fit$strengths)))
+  proportions <- strength_proportions(fit)
   chosen <- if (several) 1 else fit$strengths
-  searched <- if (!several && nrow(fit$path) > 1) {
-    fit$path$lambda
-  } else {
-    path <- native_fit(spec, "multiple", proportions, criterion)$path
-    lead <- which(is_positive(proportions))[[1]]
-    path[, lead] / proportions[[lead]]
-  }
-  known <- c(searched, chosen / 50, chosen * 50)
+  known <- c(searched_multiples(fit, spec, proportions), chosen / 50, chosen * 50)
   if (!any(is_positive(known))) bad_input("x", "is the same at every strength, so it has no curve.")
   ends <- log(range(known[is_positive(known)])) + c(-0.5, 2)
   along <- function(ends, count) {
@@ -69,11 +62,10 @@ strength_curve <- function(fit) {
   rough <- along(ends, 25)
   profile <- along(log(moving_range(rough$t, scores(rough)[, 3], chosen)), 60)
   t <- profile$t
-  kink <- spec$penalties[[1]][["kink"]]
   list(
     t = t, chosen = min(max(chosen, min(t)), max(t)), theta = profile$theta,
     criterion = scores(profile)[, 1], se = scores(profile)[, 2], edf = scores(profile)[, 3],
-    size = if (!is.null(kink)) colSums(profile$theta[kink > 0, , drop = FALSE] != 0),
+    size = if (inherits(fit$problem$penalty, "lambdastar_lasso")) scores(profile)[, 5],
     label = if (several) expression("multiple of the chosen" ~ lambda) else expression(lambda)
   )
 }
@@ -114,7 +106,7 @@ draw_size_axis <- function(curve, overrides) {
   inside <- abs(graphics::grconvertX(at, "user", "npc") - 0.5) <= 0.5
   draw_axis(3, at[inside], tick_labels(ticks[inside]))
   if (is.null(overrides[["main"]])) {
-    note_above(if (is.null(curve$size)) "effective degrees of freedom" else "columns kept", 1.8)
+    note_above(if (is.null(curve$size)) "effective degrees of freedom" else "variables kept", 1.8)
   }
 }
 

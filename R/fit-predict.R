@@ -1,6 +1,6 @@
 #' Predict from a fit
 #'
-#' Predicts new rows, or the fitted ones, at the fit's own strength. As for [glm()],
+#' Predicts new rows, or the fitted ones. As for [glm()],
 #' the default is the scale of the link: ask for `type = "response"` to get
 #' probabilities.
 #'
@@ -25,6 +25,7 @@
 #' @param unseen With `"average"`, a level that the fit has not seen is coded as the
 #'   unweighted mean of those that it has, so a linear model gives the mean of their links.
 #'   Its standard error is that of this mean. An unseen task or stratum is always an error.
+#' @param lambda A strength in place of the fit's own: see [coef_path()].
 #' @param ... Not used, so that a misspelt argument is an error.
 #' @return A value for each row, `NA` where a predictor is missing. With `se.fit`,
 #'   a list of `fit` and `se.fit`.
@@ -34,10 +35,12 @@
 #' @export
 predict.lambdastar <- function(object, newdata = NULL, type = "link",
                                se.fit = FALSE, ..., task = NULL, offset = NULL,
-                               times = NULL, strata = NULL, unseen = c("error", "average")) {
+                               times = NULL, strata = NULL, unseen = c("error", "average"),
+                               lambda = NULL) {
   check_no_dots(...)
   if (!is.logical(se.fit)) refuse_glmnet_words(typed_names(sys.call(), parent.frame()))
   fit <- upgrade_fit(object, slim = !is.null(newdata) && !isTRUE(se.fit))
+  fit <- at_strength(fit, lambda)
   fit$problem$blueprint$unseen <- check_choice(unseen, c("error", "average"), "unseen")
   loss <- fit$problem$loss
   type <- check_choice(type, c(loss_types(loss), "terms"), "type")

@@ -15,7 +15,8 @@
 #'   sum to it: that of the unpenalized estimator ([estimator_bias()]), and how far
 #'   the penalty has moved it from there. An unpenalized fit must exist.
 #' @param digits Significant digits to show.
-#' @param most The most coefficients to print. All are in `coef(summary(fit))`.
+#' @param most The most coefficients to print. A lasso prints only those that it kept. All are in
+#'   `coef(summary(fit))`.
 #' @param ... Not used.
 #' @return `summary()` gives a list with the table of `coefficients`, `lambda`,
 #'   `criterion`, `edf` and `dispersion`. Intervals are `NA` beyond
@@ -98,9 +99,12 @@ print.summary.lambdastar <- function(x, digits = 4, most = 50, ...) {
   most <- check_numbers(most, "most", "one number, 0 or more", \(x) x >= 0, 1)
   print(x$fit, digits = digits)
   cat("\n")
-  table <- x$coefficients
+  is_lasso <- inherits(upgrade_fit(x$fit, parted = TRUE)$problem$penalty, "lambdastar_lasso")
+  dropped <- is_lasso & x$coefficients[, "Estimate"] == 0
+  table <- x$coefficients[!dropped, , drop = FALSE]
   print_coefficients(utils::head(table, most), digits)
   if (nrow(table) > most) cat("... and", with_commas(nrow(table) - most), "more\n")
+  if (any(dropped)) cat("All other coefficients are 0.\n")
   if (!is.null(x$type) && !all(is.na(table[, "Std. Error"]))) {
     is_sandwich <- x$type == "bayes" && shares_rows(upgrade_fit(x$fit)$problem)
     cat("\n", interval_notes[[if (is_sandwich) "sandwich" else x$type]], "\n", sep = "")
@@ -183,8 +187,9 @@ describe_strengths.default <- function(penalty, fit, number) {
 }
 
 describe_size <- function(fit, number) {
-  paste(
-    number(round(fit$edf, 2)), "effective degrees of freedom in",
-    counted(length(fit$coefficients), "coefficient")
-  )
+  edf <- paste(number(round(fit$edf, 2)), "effective degrees of freedom")
+  if (inherits(fit$problem$penalty, "lambdastar_lasso")) {
+    return(paste0(describe_selection(fit), ", with ", edf))
+  }
+  paste(edf, "in", counted(length(fit$coefficients), "coefficient"))
 }

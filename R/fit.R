@@ -19,6 +19,7 @@ new_fit <- function(problem, spec, result, criterion) {
     hessian = hessian, format_version = format_version
   )
   if (!is.null(problem$model[["shape"]])) fit$task_cov <- task_covariance(fit)
+  if (inherits(problem$penalty, "lambdastar_lasso")) fit <- with_chosen_form(fit, result)
   class(fit) <- "lambdastar"
   fit
 }
@@ -33,6 +34,7 @@ path_frame <- function(path, spec) {
     lambda = lambda, criterion = path[, count + 1L], se = path[, count + 2L],
     edf = path[, count + 3L]
   )
+  if (identical(spec$penalties[[1]]$kind, "lasso")) frame$size <- as.integer(path[, count + 5L])
   attributes(frame) <- list(
     names = names(frame), class = "data.frame", row.names = c(NA, -nrow(path))
   )

@@ -1,14 +1,19 @@
 # Answers to the arguments of glmnet that people bring with them.
 
-one_strength <- "A fit holds only its chosen strength, so leave it out."
+one_strength <- "The chosen strength is the default, so leave it out."
 
-another_strength <- "For a strength of your own, use fit_penalized(lambda = )."
+another_strength <- paste(
+  "For a strength of your own, use fit_penalized(lambda = ),",
+  "or give `lambda` to coef() or predict()."
+)
 
 no_folds <- "No folds are needed to choose the strength."
 
-no_grid <- "Every strength from 0 to Inf is searched, and `fit$path` has those tried."
+no_grid <- "Every strength from 0 to Inf is searched, and coef_path() gives the whole path."
 
-no_bounds <- "The coefficients cannot be bounded."
+no_more <- "Use penalty = penalty_lasso(max_size = )."
+
+relaxed <- "Use penalty = penalty_lasso(relax = TRUE)."
 
 glmnet_words <- c(
   alpha = paste(
@@ -25,7 +30,9 @@ glmnet_words <- c(
   type.measure = "The family's own loss chooses the strength; cross_validate() gives others.",
   keep = "For the left-out predictions, use fitted(fit, loo = TRUE).",
   nlambda = no_grid, lambda.min.ratio = no_grid,
-  lower.limits = no_bounds, upper.limits = no_bounds,
+  lower.limits = "Use `lower`.", upper.limits = "Use `upper`.",
+  dfmax = no_more, pmax = no_more, relax = relaxed, gamma = relaxed,
+  type.multinomial = "For \"grouped\", use penalty = penalty_lasso(groups = \"terms\").",
   exclude = "Leave those columns out of `x`.",
   thresh = "Use control = list(tolerance = ).",
   maxit = "Use control = list(max_steps = ).",

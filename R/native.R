@@ -21,8 +21,8 @@ with_status <- function(result) {
 }
 
 # Tunes within the `scope`, from these strengths, and describes the fit that it chose. `path` has a
-# row for each trial: the strengths, the criterion, its standard error, the edf and the rule's cost.
-# An `idle` fit stays at the start.
+# row for each trial: the strengths, the criterion, its standard error, the edf, the rule's cost
+# and a lasso's size. An `idle` fit stays at the start.
 native_fit <- function(spec, scope, strengths, criterion = "loo", choice = "min", idle = FALSE) {
   progress <- new_progress(spec$control)
   on.exit(progress$close())
@@ -43,13 +43,13 @@ native_choose <- function(rule, trials) {
   list(at = choice$at, reason = reasons[[choice$reason + 1L]])
 }
 
-# Fits at each column of `lambdas`, in order. Gives `path`, and `theta` with a
-# column for each fit, NA where it failed.
-native_profile <- function(spec, lambdas, criterion, choice = "min") {
+# Fits at each column of `lambdas`, in order. Gives `path` if they are `scored`, and `theta` with
+# a column for each fit, NA where it failed.
+native_profile <- function(spec, lambdas, criterion, choice = "min", scored = TRUE) {
   progress <- new_progress(spec$control)
   on.exit(progress$close())
   .Call(C_profile, spec, list(
-    lambdas = lambdas, criterion = match(criterion, criteria) - 1L,
+    lambdas = lambdas, scored = scored, criterion = match(criterion, criteria) - 1L,
     choice = match(choice, choices) - 1L, progress = progress$show
   ))
 }

@@ -109,6 +109,10 @@
 #' @param cluster Groups of rows that are left out whole: see [clusters].
 #' @param model `NULL` for a linear predictor, or [model_mlp()], [model_nonlinear()]
 #'   or [model_custom()].
+#' @param lower,upper Bounds on the coefficients, on the data's own scale: one number, one for each
+#'   column, or some named by term or column. They must allow 0, and leave the intercept free. They
+#'   go with a plain ridge or lasso, and as for the lasso there is no `vcov()`. A bound on a factor
+#'   is on its contrasts, and all factors are then penalized as they are coded.
 #' @param control A list with any of:
 #'   * `tolerance`: the solver stops when a Newton step would gain less than this
 #'     share of one row's loss. By default 1e-11.
@@ -128,7 +132,8 @@
 #'       on the loss's scale.}
 #'     \item{`edf`}{The effective degrees of freedom, with the intercept.}
 #'     \item{`path`}{A data frame of the strengths tried, with the `criterion`, its
-#'       standard error `se` and the `edf` at each.}
+#'       standard error `se` and the `edf` at each, and for a lasso the `size`.
+#'       [coef_path()] gives the coefficients.}
 #'     \item{`chosen_by`}{Which rule set the strength, and why.}
 #'   }
 #' @inherit lambdastar-package references
@@ -151,6 +156,7 @@ nic_alpha <- function(x, y, family = gaussian(), ...,
                       penalty = NULL, weights = NULL, offset = NULL,
                       intercept = TRUE, standardize = TRUE,
                       task = NULL, cluster = NULL, model = NULL,
+                      lower = -Inf, upper = Inf,
                       control = list(), formula, data, subset = NULL,
                       na.action = getOption("na.action"), contrasts = NULL) {
   check_no_dots(...)

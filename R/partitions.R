@@ -103,9 +103,10 @@ summable_kinds <- c("family", "multinomial", "linear", "stacked", "ridge", "lass
 # lasso with any further setting.
 check_summable <- function(part) {
   kinds <- paste0("lambdastar_", summable_kinds)
-  is_plain <- !inherits(part, "lambdastar_lasso") ||
-    is.numeric(part$mix) && all(names(part) %in% c("mix", "factor"))
-  if (!class(part)[[1]] %in% kinds || !is_plain) refuse_unsummed(part_label(part))
+  if (!class(part)[[1]] %in% kinds) refuse_unsummed(part_label(part))
+  if (inherits(part, "lambdastar_lasso") && !is_plain_lasso(part)) {
+    refuse_unsummed("a lasso's `groups`, `relax`, `max_size` or tuned `mix`")
+  }
 }
 
 refuse_unsummed <- function(label, ...) {

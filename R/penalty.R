@@ -128,6 +128,11 @@ per_coordinate <- function(values, model) {
   per_parameter(model, c(if (coordinates$intercept) 0, values[coordinates$source]))
 }
 
+# Each parameter's internal column, or 0 for an intercept.
+internal_columns <- function(model) {
+  per_parameter(model, c(if (model$coordinates$intercept) 0, seq_along(model$coordinates$source)))
+}
+
 require_logistic <- function(penalty, problem) {
   if (!identical(problem$loss[["native"]]$kind, "logistic")) {
     refuse_setting(penalty, part_label(problem$loss), "two classes with the logit link")

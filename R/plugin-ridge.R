@@ -37,6 +37,7 @@ plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
                          sigma = NULL, penalty = NULL, weights = NULL,
                          offset = NULL, intercept = TRUE, standardize = TRUE,
                          task = NULL, cluster = NULL, model = NULL,
+                         lower = -Inf, upper = Inf,
                          control = list(), formula, data,
                          subset = NULL, na.action = getOption("na.action"),
                          contrasts = NULL) {

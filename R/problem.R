@@ -13,7 +13,8 @@ read_problem <- function(frame, call, caller) {
     )
   })
   problem$call <- input$call
-  within_memory(prepare_problem(problem, frame$penalty %||% ridge_for_terms(problem)))
+  penalty <- with_bounds(frame$penalty, frame$lower, frame$upper)
+  within_memory(prepare_problem(problem, penalty %||% ridge_for_terms(problem)))
 }
 
 new_problem <- function(rows, input, loss, model, standardize, control) {

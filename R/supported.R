@@ -39,6 +39,11 @@
 #'
 #' [penalty_tasks()] needs tasks. A list of penalties works wherever all its
 #' members do, but cannot hold the lasso or [penalty_tasks()].
+#'
+#' The lasso's `groups`, `relax`, `max_size` and tuned `mix`, and the bounds `lower` and `upper`,
+#' work wherever the lasso does, but for `theory` and [partitions()].
+#' Bounds go with a ridge or a lasso that has no
+#' `groups`, `target` or `relax`, and [plugin_ridge()] takes them. `relax` needs the plain lasso.
 #' @name supported
 NULL
 # nolint end

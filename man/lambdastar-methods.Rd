@@ -22,7 +22,7 @@
 \usage{
 \method{update}{lambdastar}(object, formula., ..., evaluate = TRUE)
 
-\method{coef}{lambdastar}(object, ...)
+\method{coef}{lambdastar}(object, ..., lambda = NULL)
 
 \method{fitted}{lambdastar}(object, loo = FALSE, ...)
 
@@ -63,6 +63,8 @@
 \item{formula., evaluate}{As for \code{\link[=update]{update()}}.}
 
 \item{...}{For \code{update()}, the arguments to change. Otherwise not used.}
+
+\item{lambda}{A strength in place of the fit's own: see \code{\link[=coef_path]{coef_path()}}.}
 
 \item{loo}{Whether to give each row's prediction from the fit without it. These
 are slightly optimistic, since the strength was tuned on them, and more so

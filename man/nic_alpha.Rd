@@ -19,6 +19,8 @@ nic_alpha(
   task = NULL,
   cluster = NULL,
   model = NULL,
+  lower = -Inf,
+  upper = Inf,
   control = list(),
   formula,
   data,
@@ -79,6 +81,11 @@ the Gaussian, the columns of a matrix response are tasks too.}
 \item{model}{\code{NULL} for a linear predictor, or \code{\link[=model_mlp]{model_mlp()}}, \code{\link[=model_nonlinear]{model_nonlinear()}}
 or \code{\link[=model_custom]{model_custom()}}.}
 
+\item{lower, upper}{Bounds on the coefficients, on the data's own scale: one number, one for each
+column, or some named by term or column. They must allow 0, and leave the intercept free. They
+go with a plain ridge or lasso, and as for the lasso there is no \code{vcov()}. A bound on a factor
+is on its contrasts, and all factors are then penalized as they are coded.}
+
 \item{control}{A list with any of:
 \itemize{
 \item \code{tolerance}: the solver stops when a Newton step would gain less than this
@@ -105,7 +112,8 @@ Murata's name for it.}
 on the loss's scale.}
 \item{\code{edf}}{The effective degrees of freedom, with the intercept.}
 \item{\code{path}}{A data frame of the strengths tried, with the \code{criterion}, its
-standard error \code{se} and the \code{edf} at each.}
+standard error \code{se} and the \code{edf} at each, and for a lasso the \code{size}.
+\code{\link[=coef_path]{coef_path()}} gives the coefficients.}
 \item{\code{chosen_by}}{Which rule set the strength, and why.}
 }
 }

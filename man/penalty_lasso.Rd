@@ -2,15 +2,29 @@
 % Please edit documentation in R/penalty-lasso.R
 \name{penalty_lasso}
 \alias{penalty_lasso}
-\title{The lasso and the elastic net}
+\title{The lasso, the elastic net and the group lasso}
 \usage{
-penalty_lasso(mix = 1, factor = 1)
+penalty_lasso(
+  mix = 1,
+  factor = 1,
+  groups = NULL,
+  relax = FALSE,
+  max_size = Inf
+)
 }
 \arguments{
 \item{mix}{The lasso's share of the penalty, from 0 to 1. With 0 the result
-is \code{\link[=penalty_ridge]{penalty_ridge()}}.}
+is \code{\link[=penalty_ridge]{penalty_ridge()}}. With \code{"tuned"} the criterion picks 1, 0.5, 0.2 or 0.05, as \code{fit$mix}.}
 
 \item{factor}{How much each column is penalized, as in \code{\link[=penalty_ridge]{penalty_ridge()}}.}
+
+\item{groups}{\code{"terms"} makes each term of a formula a group, or each column of a matrix. Or a
+label for each column, or labels named by term or column; the rest then go by their terms.}
+
+\item{relax}{\code{FALSE}, or a share from 0 to 1. With \code{TRUE} the criterion picks a multiple of 0.25,
+as \code{fit$relax}. It is 1 less glmnet's \code{gamma}, and needs \code{mix = 1} and no \code{groups}.}
+
+\item{max_size}{The most variables that \code{\link[=nic_alpha]{nic_alpha()}} may keep.}
 }
 \value{
 A penalty, for the \code{penalty} argument of \code{\link[=nic_alpha]{nic_alpha()}} and the other
@@ -30,8 +44,12 @@ with a \link[=sparse_x]{sparse matrix}.
 A row that is left out may have helped to choose the coefficients that are kept. So each row or
 cluster leaves the lasso itself, and coefficients may then enter and leave. This is the refit
 for squared loss, and otherwise the refit of the loss's quadratic model. Only the coefficients
-nearest to entering are watched. A row of little leverage in a tall problem takes one Newton
-step on the kept coefficients, which is as good there.
+nearest to entering are watched. Where leverages are small, or each column's information is
+spread over hundreds of rows, one Newton step on the kept coefficients is as good, and serves. So
+does it once an elastic net keeps over twice as many coefficients as there are rows.
+
+In a \link[=sparse_x]{sparse matrix} with both sides beyond \code{control$factor_limit}, each of the row's
+own columns takes a step by itself, and may enter or leave. \code{edf} is then an estimate.
 
 \code{\link[=nic_alpha]{nic_alpha()}} walks down from the strength at which the first coefficient enters, and stops once
 the criterion has clearly turned.
@@ -46,8 +64,28 @@ In a formula, each level of a factor with three or more levels is penalized
 as a column of its own, so predictions do not depend on which level is the
 reference. \code{coef()} still gives contrasts with the reference: levels that the
 lasso has merged have equal coefficients. Duplicated columns share their
-coefficient equally. Where \code{print()} says how many columns are kept, it counts
-the penalized ones, with every level of such a factor.
+coefficient equally.
+}
+
+\section{A short list}{
+
+A fit's size, in \code{print()}, \code{fit$path} and \code{max_size}, is the number of variables with a
+coefficient that is not 0. A variable is a column, over all classes or tasks, but a factor or a
+group counts once. \code{choice = "1se"} in \code{\link[=nic_alpha]{nic_alpha()}} gives a shorter list than the default, and
+\code{\link[=coef_path]{coef_path()}} shows the order in which variables enter.
+
+The relaxed lasso moves the coefficients a share \code{relax} of the way to the unpenalized fit of
+those that are kept. The strength then only selects, so the best list is often shorter. A
+left-out row has no part in either step.
+}
+
+\section{Groups}{
+
+With \code{groups}, the \eqn{s_j |\theta_j|}{s_j |theta_j|} of a group's \eqn{k} columns give way to
+\eqn{\sqrt{k}}{sqrt(k)} times their Euclidean length (Yuan and Lin, 2006), so the group enters
+whole. A group spans all classes or tasks. A factor takes orthonormal contrasts, and no level is
+special. Other columns are scaled but not made orthogonal. A row leaves a model of the
+penalty that is exact to second order.
 }
 
 \section{Theory}{
@@ -73,8 +111,19 @@ coef(fit)
 # An elastic net that always keeps weight
 net <- penalty_lasso(mix = 0.5, factor = c(wt = 0))
 nic_alpha(mpg ~ ., data = mtcars, penalty = net)
+
+# At most three columns, with their shrinkage undone as far as that helps
+short <- nic_alpha(mpg ~ ., mtcars, penalty = penalty_lasso(relax = TRUE, max_size = 3))
+summary(short)
+
+# A factor or a polynomial enters whole
+whole <- penalty_lasso(groups = "terms")
+coef(nic_alpha(mpg ~ poly(wt, 2) + hp + factor(gear), mtcars, penalty = whole))
 }
 \references{
 Tibshirani, R. (1996). Regression shrinkage and selection via the
 lasso. \emph{Journal of the Royal Statistical Society B} 58, 267-288.
+
+Yuan, M. and Lin, Y. (2006). Model selection and estimation in regression with grouped
+variables. \emph{Journal of the Royal Statistical Society B} 68, 49-67.
 }

@@ -21,6 +21,8 @@ plugin_ridge(
   task = NULL,
   cluster = NULL,
   model = NULL,
+  lower = -Inf,
+  upper = Inf,
   control = list(),
   formula,
   data,
@@ -92,6 +94,11 @@ the Gaussian, the columns of a matrix response are tasks too.}
 
 \item{model}{\code{NULL} for a linear predictor, or \code{\link[=model_mlp]{model_mlp()}}, \code{\link[=model_nonlinear]{model_nonlinear()}}
 or \code{\link[=model_custom]{model_custom()}}.}
+
+\item{lower, upper}{Bounds on the coefficients, on the data's own scale: one number, one for each
+column, or some named by term or column. They must allow 0, and leave the intercept free. They
+go with a plain ridge or lasso, and as for the lasso there is no \code{vcov()}. A bound on a factor
+is on its contrasts, and all factors are then penalized as they are coded.}
 
 \item{control}{A list with any of:
 \itemize{

@@ -14,7 +14,8 @@
   offset = NULL,
   times = NULL,
   strata = NULL,
-  unseen = c("error", "average")
+  unseen = c("error", "average"),
+  lambda = NULL
 )
 }
 \arguments{
@@ -48,13 +49,15 @@ that was not a column of its data.}
 \item{unseen}{With \code{"average"}, a level that the fit has not seen is coded as the
 unweighted mean of those that it has, so a linear model gives the mean of their links.
 Its standard error is that of this mean. An unseen task or stratum is always an error.}
+
+\item{lambda}{A strength in place of the fit's own: see \code{\link[=coef_path]{coef_path()}}.}
 }
 \value{
 A value for each row, \code{NA} where a predictor is missing. With \code{se.fit},
 a list of \code{fit} and \code{se.fit}.
 }
 \description{
-Predicts new rows, or the fitted ones, at the fit's own strength. As for \code{\link[=glm]{glm()}},
+Predicts new rows, or the fitted ones. As for \code{\link[=glm]{glm()}},
 the default is the scale of the link: ask for \code{type = "response"} to get
 probabilities.
 }

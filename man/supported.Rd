@@ -43,4 +43,9 @@ The two models need a dense \code{x} and a ridge.
 
 \code{\link[=penalty_tasks]{penalty_tasks()}} needs tasks. A list of penalties works wherever all its
 members do, but cannot hold the lasso or \code{\link[=penalty_tasks]{penalty_tasks()}}.
+
+The lasso's \code{groups}, \code{relax}, \code{max_size} and tuned \code{mix}, and the bounds \code{lower} and \code{upper},
+work wherever the lasso does, but for \code{theory} and \code{\link[=partitions]{partitions()}}.
+Bounds go with a ridge or a lasso that has no
+\code{groups}, \code{target} or \code{relax}, and \code{\link[=plugin_ridge]{plugin_ridge()}} takes them. \code{relax} needs the plain lasso.
 }

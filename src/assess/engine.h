@@ -20,6 +20,7 @@ typedef struct {
   ls_point point;
   /* For a loss with `events`: the fully penalized fit, or until that is known, the start. */
   ls_point baseline;
+  double relax; /* see assess/relaxation.h */
   double total_weight;
   double *row_losses;        /* scratch */
   const double *information; /* the diagonal of the loss's Hessian, at the start */

@@ -19,6 +19,7 @@ struct ls_leave_out {
   double edf;   /* the part of their sum that comes through the loss, as a rule all */
   double trace; /* the sum over units of g' H^-1 g, with g a unit's gradient */
   double loss;  /* the summed loss of the units, each left out in turn: set by the criterion */
+  const struct ls_support_changes *changes; /* see assess/leave_out_lasso.h; as a rule NULL */
 };
 
 static inline ls_leave_out ls_new_leave_out(const ls_problem *problem, ls_assessor assess) {
@@ -46,5 +47,8 @@ ls_leave_out *ls_leave_out_task_rows(const ls_problem *problem);
 
 /* For ls_active_curvature(), and a loss that sums over rows: see assess/leave_out_lasso.h. */
 ls_leave_out *ls_leave_out_lasso(const ls_problem *problem);
+
+/* The same for single rows of a large sparse design, and corners in single coordinates. */
+ls_leave_out *ls_leave_out_sparse_lasso(const ls_problem *problem);
 
 #endif

@@ -17,6 +17,7 @@ struct ls_stepper {
   bool find_stranded;
   double least_slack;
   double *f, *weighted, *slack, *gradient; /* room for one unit */
+  double *l2, *own;                        /* and for one row */
 };
 
 ls_stepper *ls_new_stepper(const ls_problem *problem) {
@@ -39,6 +40,8 @@ static void begin(ls_stepper *self, const ls_point *point, int width, ls_leave_o
   self->weighted = ls_new_matrix(size, width).at;
   self->slack = ls_new_matrix(width, width).at;
   self->gradient = ls_doubles((size_t)width);
+  self->l2 = ls_new_matrix(self->outputs, self->outputs).at;
+  self->own = ls_doubles((size_t)self->outputs);
   self->find_stranded = ls_is_fully_penalized(self->problem, point);
   out->trace = 0.0;
   ls_fill(out->hat, 0.0, (size_t)self->n);
@@ -54,20 +57,19 @@ static void weigh(const ls_stepper *self, const ls_point *point, ls_index rows, 
   const int q = self->outputs;
   const double share = self->units.share[rows.at[0]];
   const ls_matrix weighted = ls_view(self->weighted, f.rows, f.cols);
-  for (int j = 0; j < f.cols; j++) {
-    const double *from = ls_column(f, j);
-    double gradient = 0.0;
-    for (int k = 0, at = 0; k < q; k++) {
-      for (int i = 0; i < rows.count; i++, at++) {
-        double sum = 0.0;
-        for (int l = 0; l < q; l++)
-          sum += point->l2[entry(self, rows.at[i], k + q * l)] * from[i + rows.count * l];
-        ls_column(weighted, j)[at] = share * sum;
-        hat[rows.at[i]] += sum * from[at];
-        gradient += point->l1[entry(self, rows.at[i], k)] * from[at];
+  const ls_matrix l2 = ls_view(self->l2, q, q);
+  ls_fill(self->gradient, 0.0, (size_t)f.cols);
+  for (int i = 0; i < rows.count; i++) {
+    ls_gather_square(point->l2, self->n, rows.at[i], l2);
+    for (int j = 0; j < f.cols; j++) {
+      for (int k = 0; k < q; k++) self->own[k] = ls_column(f, j)[i + rows.count * k];
+      for (int k = 0; k < q; k++) {
+        const double sum = ls_small_dot(ls_column(l2, k), self->own, q);
+        ls_column(weighted, j)[i + rows.count * k] = share * sum;
+        hat[rows.at[i]] += sum * self->own[k];
+        self->gradient[j] += share * point->l1[entry(self, rows.at[i], k)] * self->own[k];
       }
     }
-    self->gradient[j] = share * gradient;
   }
 }
 

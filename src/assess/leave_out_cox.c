@@ -169,7 +169,8 @@ static void step_rows(cox_leave_out *self, ls_curvature *curvature, const ls_poi
   const ls_cox *cox = problem->loss->cox;
   const size_t n = (size_t)z.rows;
   ls_point as_glm = *point;
-  ls_leave_out stepped = {.eta = self->base.eta, .hat = ls_doubles(n)};
+  ls_leave_out stepped = {
+      .eta = self->base.eta, .hat = ls_doubles(n), .changes = self->base.changes};
   double *per_row = ls_doubles(n);
   as_glm.l2 = ls_doubles(n);
   find_curvatures(self, cox, as_glm.l2);
@@ -183,11 +184,11 @@ static void step_rows(cox_leave_out *self, ls_curvature *curvature, const ls_poi
     for (size_t i = 0; i < n; i++) h[i] = h[i] * per_row[i] * per_row[i];
     ls_step_rows(self->stepper, &as_glm, h, &stepped);
   }
-  const ls_lasso_scope scope = ls_find_lasso_scope(curvature, point, stepped.hat);
+  const ls_lasso_scope scope = ls_find_lasso_scope(curvature, point, &stepped);
   if (scope.units.count > 0) {
     ls_predictor *rows = compared_design(cox, problem->predictor, scope.candidates, per_row);
     ls_follow_supports(curvature, point, scope, (ls_lasso_rows){rows, ls_all(rows->m), as_glm.l2},
-                       stepped.eta);
+                       &stepped);
   }
   for (size_t i = 0; i < n; i++)
     stepped.eta[i] = point->eta[i] + self->others[i] * (stepped.eta[i] - point->eta[i]);

@@ -8,178 +8,174 @@
 #include "linalg/small.h"
 #include "solve/curvature_active.h"
 
-/* The Newton step serves a unit whose leverage would be below this with every column free. The
-   coordinates that it wrongly keeps and wrongly holds out then balance. */
-static const double INFLUENTIAL = 0.1;
-/* Coordinates outside the support that may enter: these, and some for each one inside. */
-static const double SPARE_CANDIDATES = 60.0;
-static const double CANDIDATES_PER_MEMBER = 1.5;
 /* A share of the curvature, for duplicated columns. */
 static const double DAMPING = 1e-11;
 
-static ls_index influential_units(const ls_curvature *curvature, const double *hat) {
-  const ls_problem *problem = curvature->problem;
-  const ls_units units = problem->units;
-  const double *w = problem->loss->w;
-  const double held_out =
-      (problem->predictor->m - curvature->active.count) / ls_total_weight(problem);
-  ls_index chosen = {ls_all(units.count).at, 0};
-  for (int u = 0; u < units.count; u++) {
-    const ls_index rows = ls_unit_rows(units, u);
-    double leverage = 0.0;
-    for (int i = 0; i < rows.count; i++)
-      leverage += units.share[rows.at[i]] * (hat[rows.at[i]] + held_out * w[rows.at[i]]);
-    if (!(leverage < INFLUENTIAL)) chosen.at[chosen.count++] = u;
-  }
-  return chosen;
-}
-
-ls_lasso_scope ls_find_lasso_scope(const ls_curvature *curvature, const ls_point *point,
-                                   const double *hat) {
-  const ls_problem *problem = curvature->problem;
-  ls_lasso_scope scope = {{NULL, 0}, {NULL, 0}};
-  if (!problem->penalties.each[0]->kink || !curvature->root || !isnormal(point->lambda[0]))
-    return scope;
-  scope.units = influential_units(curvature, hat);
-  if (scope.units.count == 0) return scope;
-  const ls_active *active = (const ls_active *)curvature;
-  const double wanted = SPARE_CANDIDATES + (1.0 + CANDIDATES_PER_MEMBER) * curvature->active.count;
-  scope.candidates = ls_all(problem->predictor->m);
-  ls_nearest_to_support(active, point, (int)fmin(wanted, active->limit), &scope.candidates);
-  return scope;
-}
-
 typedef struct {
+  bool is_refit;
   const ls_point *point;
   ls_lasso_rows rows;
   ls_units units;
   int size;
   int *order; /* the candidates' positions, with the support first */
+  ls_frame frame;
   ls_homotopy *homotopy;
+  /* Room for a batch of units: their rows, J as it is read, and as columns in the homotopy's order.
+   */
+  ls_index batch;
+  double *read;
+  ls_matrix jacobian, swept;
+  int widest; /* of a removal */
+  double *root, *slope;
 } follower;
 
-static int put_support_first(const ls_penalty *penalty, const double *theta, ls_index candidates,
-                             int *order) {
+static void open_homotopy(follower *self, const ls_active *curvature, ls_index candidates) {
+  const ls_matrix data = ls_active_hessian(curvature, self->point, candidates);
+  const ls_lasso_quadratic model =
+      ls_lasso_model(curvature, self->point, candidates, data, DAMPING);
+  self->frame =
+      ls_straighten(model, ls_corner_groups(ls_active_penalty(curvature)->corners, candidates));
   int members = 0;
-  for (int at = 0, end = candidates.count; at < candidates.count; at++) {
-    const int j = candidates.at[at];
-    order[theta[j] != 0.0 || penalty->kink[j] == 0.0 ? members++ : --end] = at;
-  }
-  return members;
-}
-
-static ls_homotopy *open_homotopy(const ls_active *curvature, const ls_point *point,
-                                  ls_index candidates, int *order) {
-  const ls_problem *problem = curvature->base.problem;
-  const int members =
-      put_support_first(problem->penalties.each[0], point->theta, candidates, order);
-  const ls_matrix data = ls_active_hessian(curvature, point, candidates);
-  const ls_matrix hessian = ls_new_matrix(data.rows, data.cols);
-  const ls_index by_position = {order, candidates.count};
-  ls_index sorted = ls_all(candidates.count);
-  for (int c = 0; c < data.cols; c++) {
-    ls_gather(ls_column(data, order[c]), by_position, ls_column(hessian, c));
-    sorted.at[c] = candidates.at[order[c]];
-  }
-  return ls_new_homotopy(ls_lasso_model(curvature, point, sorted, hessian, DAMPING), members);
+  for (int at = 0, end = self->size; at < self->size; at++)
+    self->order[ls_is_corner(model.kink[at], model.x[at]) ? --end : members++] = at;
+  self->homotopy = ls_new_homotopy(ls_reorder_quadratic(model, (ls_index){self->order, self->size}),
+                                   members, self->widest);
 }
 
 static size_t entry(const follower *self, int row, int output) {
   return ls_pair(self->rows.predictor, output, 0) + (size_t)row;
 }
 
-/* out = J' l1, and then F with F F' = J' l2 J, in the homotopy's order. */
-static void describe_unit(const follower *self, ls_index rows, ls_matrix jacobian, ls_matrix l2,
-                          ls_matrix out) {
-  const ls_predictor *predictor = self->rows.predictor;
-  const int q = predictor->outputs;
-  ls_fill_matrix(out, 0.0);
-  for (int i = 0; i < rows.count; i++) {
-    const double share = self->units.share[rows.at[i]];
-    ls_gather_square(self->rows.l2, predictor->n, rows.at[i], l2);
-    ls_small_root(l2);
-    for (int k = 0; k < q; k++) {
-      const double *row = ls_column(jacobian, i + rows.count * k);
-      ls_axpy(share * self->point->l1[entry(self, rows.at[i], k)], row, out.at, self->size);
-      for (int l = 0; l <= k; l++)
-        ls_axpy(sqrt(share) * ls_column(l2, k)[l], row, ls_column(out, 1 + i * q + l), self->size);
-    }
+/* Row i's slopes, and a root of its l2, go to its own `outputs` places. */
+static void describe_row(const follower *self, int i, double *slope, ls_matrix root) {
+  const double share = self->units.share[i];
+  ls_gather_square(self->rows.l2, self->rows.predictor->n, i, root);
+  ls_small_root(root);
+  ls_transpose(root);
+  for (int k = 0; k < root.cols; k++) {
+    slope[k] = share * self->point->l1[entry(self, i, k)];
+    if (share != 1.0) ls_scale(ls_column(root, k), sqrt(share), root.rows);
   }
 }
 
-/* A large cluster's F gives way to a square one. */
-static ls_matrix narrow(ls_matrix unit) {
-  if (unit.cols <= unit.rows + 1) return unit;
-  const ls_matrix square = ls_zero_matrix(unit.rows, unit.rows);
-  ls_add_outer(1.0, ls_columns(unit, 1, unit.cols - 1), LS_PLAIN, square);
+/* A cluster with more rows than there are candidates gives way to its gradient and a root of its
+   Hessian. They are new, and so is their sweep. */
+static void narrow(const follower *self, ls_index rows, ls_removal *unit) {
+  const int q = self->rows.predictor->outputs, size = self->size;
+  const ls_matrix narrowed = ls_zero_matrix(size, size + 1), square = ls_columns(narrowed, 1, size);
+  const ls_matrix root = ls_new_matrix(q, q), weighed = ls_new_matrix(size, unit->rows.cols);
+  for (int i = 0; i < rows.count; i++) {
+    const ls_matrix own = ls_columns(unit->rows, i * q, q);
+    describe_row(self, rows.at[i], self->slope, root);
+    ls_gemv(1.0, own, LS_PLAIN, self->slope, 1.0, narrowed.at);
+    ls_gemm(1.0, own, LS_PLAIN, root, LS_PLAIN, 0.0, ls_columns(weighed, i * q, q));
+  }
+  ls_add_outer(1.0, weighed, LS_PLAIN, square);
   ls_small_root(square);
   ls_transpose(square);
-  ls_copy_matrix(square, ls_columns(unit, 1, unit.rows));
-  return ls_columns(unit, 0, unit.rows + 1);
+  double *slope = ls_zeros((size_t)size + 1);
+  *unit = (ls_removal){narrowed, ls_new_matrix(size, size + 1), ls_new_identity(size + 1), slope};
+  slope[0] = 1.0;
+  unit->root.at[0] = 0.0;
+  ls_sweep_columns(self->homotopy, unit->rows, unit->swept);
 }
 
-/* The rows of J for these units, as columns in the homotopy's order. */
-static ls_matrix read_units(const follower *self, ls_index batch, int entries) {
-  ls_predictor *predictor = self->rows.predictor;
-  const ls_matrix read = ls_new_matrix(entries, self->size);
-  const ls_matrix out = ls_new_matrix(self->size, entries);
-  for (int at = 0, first = 0; at < batch.count; at++) {
-    const ls_index rows = ls_unit_rows(self->units, batch.at[at]);
-    const ls_span span = {first, rows.count * predictor->outputs};
-    ls_read_unit(predictor, rows, self->rows.columns, ls_rows(read, span));
-    first += span.count;
-  }
-  for (int j = 0; j < self->size; j++) {
-    const double *column = ls_column(read, self->order[j]);
-    for (int at = 0; at < entries; at++) ls_column(out, at)[j] = column[at];
-  }
-  return out;
-}
-
-static void follow_batch(const follower *self, ls_index batch, int entries, double *eta) {
+static ls_removal describe_unit(const follower *self, ls_index rows, ls_span span) {
   const int q = self->rows.predictor->outputs;
-  const void *mark = ls_scratch_mark();
-  const ls_matrix jacobian = read_units(self, batch, entries);
-  const ls_matrix described = ls_new_matrix(self->size, entries + batch.count);
-  const ls_matrix swept = ls_new_matrix(self->size, described.cols);
-  const ls_matrix l2 = ls_new_matrix(q, q);
-  ls_span *spans = ls_alloc((size_t)batch.count, sizeof(ls_span));
-  int used = 0;
-  for (int at = 0, first = 0; at < batch.count; used += spans[at++].count) {
-    const ls_index rows = ls_unit_rows(self->units, batch.at[at]);
-    const ls_matrix own = ls_columns(described, used, 1 + rows.count * q);
-    describe_unit(self, rows, ls_columns(jacobian, first, rows.count * q), l2, own);
-    spans[at] = (ls_span){used, narrow(own).cols};
-    first += rows.count * q;
+  ls_removal unit = {ls_columns(self->jacobian, span.first, span.count),
+                     ls_columns(self->swept, span.first, span.count),
+                     ls_view(self->root, span.count, span.count), self->slope};
+  if (span.count > self->widest) {
+    narrow(self, rows, &unit);
+    return unit;
   }
-  ls_sweep_columns(self->homotopy, ls_columns(described, 0, used), ls_columns(swept, 0, used));
-  for (int at = 0, first = 0; at < batch.count; at++) {
-    const ls_index rows = ls_unit_rows(self->units, batch.at[at]);
-    ls_allow_interrupt();
-    const double *move =
-        ls_take_rows_out(self->homotopy, ls_columns(described, spans[at].first, spans[at].count),
-                         ls_columns(swept, spans[at].first, spans[at].count));
-    for (int c = 0; c < rows.count * q; c++, first++) {
-      const size_t place = entry(self, rows.at[c % rows.count], c / rows.count);
-      eta[place] = self->point->eta[place] + ls_dot(ls_column(jacobian, first), move, self->size);
+  ls_fill_matrix(unit.root, 0.0);
+  for (int i = 0; i < rows.count; i++)
+    describe_row(self, rows.at[i], self->slope + (size_t)i * (size_t)q,
+                 ls_rows(ls_columns(unit.root, i * q, q), (ls_span){i * q, q}));
+  return unit;
+}
+
+/* A row's outputs come to lie side by side. */
+static void read_batch(const follower *self) {
+  const int q = self->rows.predictor->outputs, count = self->batch.count;
+  const ls_matrix read = ls_view(self->read, count * q, self->size);
+  const ls_matrix out = ls_columns(self->jacobian, 0, read.rows);
+  ls_read_unit(self->rows.predictor, self->batch, self->rows.columns, read);
+  ls_reflect_rows(self->frame, read);
+  ls_fill_matrix(out, 0.0);
+  for (int j = 0; j < self->size; j++) {
+    const double *from = ls_column(read, self->order[j]);
+    for (int k = 0; k < q; k++, from += count) {
+      for (int i = 0; i < count; i++)
+        if (from[i] != 0.0) ls_column(out, i * q + k)[j] = from[i];
     }
+  }
+  ls_sweep_columns(self->homotopy, out, ls_columns(self->swept, 0, out.cols));
+}
+
+static void follow_unit(const follower *self, int u, ls_span span, const ls_leave_out *out) {
+  const int q = self->rows.predictor->outputs;
+  const ls_index rows = ls_unit_rows(self->units, u);
+  const void *mark = ls_scratch_mark();
+  const ls_removal unit = describe_unit(self, rows, span);
+  bool *turned = out->changes ? out->changes->turned + (size_t)u * (size_t)self->size : NULL;
+  const double *move = self->is_refit ? ls_force_turns(self->homotopy, unit, turned)
+                                      : ls_take_rows_out(self->homotopy, unit, turned);
+  for (int c = 0; c < span.count; c++) {
+    const size_t place = entry(self, rows.at[c / q], c % q);
+    const double *row = ls_column(self->jacobian, span.first + c);
+    out->eta[place] = self->point->eta[place] + ls_dot(row, move, self->size);
   }
   ls_scratch_release(mark);
 }
 
-void ls_follow_supports(const ls_curvature *curvature, const ls_point *point, ls_lasso_scope scope,
-                        ls_lasso_rows rows, double *eta) {
-  const ls_index chosen = scope.units, candidates = scope.candidates;
-  follower self = {
-      point, rows, curvature->problem->units, candidates.count, ls_all(candidates.count).at, NULL};
-  self.homotopy = open_homotopy((const ls_active *)curvature, point, candidates, self.order);
-  const int room = ls_block_rows(4 * self.size);
-  for (int first = 0, end = 0; self.homotopy && first < chosen.count; first = end) {
-    int entries = 0;
-    while (end < chosen.count && entries < room)
-      entries += ls_unit_rows(self.units, chosen.at[end++]).count * rows.predictor->outputs;
-    follow_batch(&self, (ls_index){chosen.at + first, end - first}, entries, eta);
+/* Returns how many of the units it had room for. */
+static int follow_batch(follower *self, ls_index units, const ls_leave_out *out) {
+  const int q = self->rows.predictor->outputs;
+  int taken = 0;
+  for (self->batch.count = 0; taken < units.count; taken++) {
+    const ls_index rows = ls_unit_rows(self->units, units.at[taken]);
+    if ((self->batch.count + rows.count) * q > self->jacobian.cols) break;
+    for (int i = 0; i < rows.count; i++) self->batch.at[self->batch.count++] = rows.at[i];
   }
+  read_batch(self);
+  for (int at = 0, first = 0; at < taken; at++) {
+    const ls_span span = {first, ls_unit_rows(self->units, units.at[at]).count * q};
+    ls_allow_interrupt();
+    follow_unit(self, units.at[at], span, out);
+    first += span.count;
+  }
+  return taken;
+}
+
+static follower new_follower(const ls_problem *problem, const ls_point *point, ls_lasso_rows rows,
+                             int size) {
+  const int q = rows.predictor->outputs, largest = problem->units.largest * q;
+  const int room = (int)fmax(largest, fmin(ls_block_rows(4 * size), (double)ls_eta_size(problem)));
+  const int widest = (int)fmax(q, fmin(largest, size + 1));
+  return (follower){.is_refit = problem->penalties.each[0]->corners->is_given,
+                    .point = point,
+                    .rows = rows,
+                    .units = problem->units,
+                    .size = size,
+                    .order = ls_all(size).at,
+                    .batch = ls_all(room),
+                    .read = ls_new_matrix(room, size).at,
+                    .jacobian = ls_new_matrix(size, room),
+                    .swept = ls_new_matrix(size, room),
+                    .widest = widest,
+                    .root = ls_new_matrix(widest, widest).at,
+                    .slope = ls_doubles((size_t)widest)};
+}
+
+void ls_follow_supports(const ls_curvature *curvature, const ls_point *point, ls_lasso_scope scope,
+                        ls_lasso_rows rows, const ls_leave_out *out) {
+  follower self = new_follower(curvature->problem, point, rows, scope.candidates.count);
+  if (self.size == 0) return;
+  open_homotopy(&self, (const ls_active *)curvature, scope.candidates);
+  for (int done = 0; self.homotopy && done < scope.units.count;)
+    done += follow_batch(&self, (ls_index){scope.units.at + done, scope.units.count - done}, out);
 }
 
 typedef struct {
@@ -189,13 +185,14 @@ typedef struct {
 
 static void assess(ls_leave_out *base, ls_curvature *curvature, const ls_point *point) {
   ls_leave_out *newton = ((by_homotopy *)base)->newton;
+  newton->changes = base->changes;
   newton->assess(newton, curvature, point);
   *base = *newton;
   base->assess = assess;
   const void *mark = ls_scratch_mark();
-  const ls_lasso_scope scope = ls_find_lasso_scope(curvature, point, base->hat);
+  const ls_lasso_scope scope = ls_find_lasso_scope(curvature, point, base);
   const ls_lasso_rows rows = {curvature->problem->predictor, scope.candidates, point->l2};
-  if (scope.units.count > 0) ls_follow_supports(curvature, point, scope, rows, base->eta);
+  if (scope.units.count > 0) ls_follow_supports(curvature, point, scope, rows, base);
   ls_scratch_release(mark);
 }
 

@@ -52,8 +52,10 @@ static void sum_derivatives(const ls_engine *engine, bool with_outer, ls_sums ou
 
 static void assess(ls_engine *engine, const double *gradient, double *totals) {
   ls_curvature *curvature = engine->curvature;
-  if (engine->problem->penalties.each[0]->kink)
+  if (engine->problem->penalties.each[0]->corners) {
     ls_copy(gradient, ((ls_active *)curvature)->gradient, (size_t)engine->problem->predictor->m);
+    ls_find_violations((ls_active *)curvature, &engine->point);
+  }
   curvature->factor(curvature, &engine->point, engine->point.lambda, true);
   const ls_score score = ls_criterion_score(LS_NIC, engine);
   totals[LS_LARGEST_OPTIMISM] = ls_largest_optimism(engine);

@@ -140,6 +140,10 @@ static void act(action how, ls_matrix u, ls_matrix b) {
 
 void ls_times_triangular(ls_matrix b, ls_matrix u) { act((action){.left = false}, u, b); }
 
+void ls_transposed_triangular_times(ls_matrix u, ls_matrix b) {
+  act((action){false, true, LS_TRANSPOSED}, u, b);
+}
+
 void ls_triangular_times(ls_matrix u, ls_matrix b) { act((action){.left = true}, u, b); }
 
 bool ls_cholesky(ls_matrix a) {

@@ -134,9 +134,10 @@ bool ls_cholesky(ls_matrix a);
 /* x = op(u)^-1 x */
 void ls_triangular_solve(ls_matrix u, ls_side side, double *x);
 void ls_triangular_invert(ls_matrix u);
-/* b = b u, and b = u b */
+/* b = b u, b = u b, and b = u' b */
 void ls_times_triangular(ls_matrix b, ls_matrix u);
 void ls_triangular_times(ls_matrix u, ls_matrix b);
+void ls_transposed_triangular_times(ls_matrix u, ls_matrix b);
 /* Overwrites a with its eigenvectors; values ascend. On failure both are NaN. */
 bool ls_eigen(ls_matrix a, double *values);
 /* b = a^-1 b for any square a, which is overwritten. False if singular. */

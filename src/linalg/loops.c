@@ -78,6 +78,10 @@ void ls_copy(const double *from, double *to, size_t count) {
 }
 
 void ls_fill(double *to, double value, size_t count) {
+  if (value == 0.0) {
+    memset(to, 0, count * sizeof(double));
+    return;
+  }
   for (size_t i = 0; i < count; i++) to[i] = value;
 }
 

@@ -5,6 +5,13 @@
 
 #include "linalg/linalg.h"
 
+static inline double ls_small_dot(const double *x, const double *y, int count) {
+  if (count > 24) return ls_dot(x, y, count);
+  double sum = 0.0;
+  for (int i = 0; i < count; i++) sum += x[i] * y[i];
+  return sum;
+}
+
 /* In place, a = U'U for a semidefinite a, with zeros below the diagonal. Returns
    the smallest squared pivot; one that is not positive leaves a row of zeros. */
 double ls_small_cholesky(ls_matrix a);

@@ -20,16 +20,13 @@ struct ls_penalty {
   const struct ls_row_terms *rows;
   bool quadratic; /* r2 is constant, and r has no corners */
   bool not_convex;
-  /* The weights of |theta_j| in r, which Inf pins too. NULL for a smooth penalty. */
-  const double *kink;
+  struct ls_corners *corners; /* see model/corners.h; NULL for a smooth penalty */
   /* Optional: the usual size of r2's diagonal, if the start would not show it. */
   const double *typical;
 };
 
 /* r = sum_j diagonal_j (theta_j - target_j)^2 / 2 */
 ls_penalty *ls_ridge_penalty(int m, const double *diagonal, const double *target);
-/* r = sum_j (kink_j |theta_j| + diagonal_j theta_j^2 / 2) */
-ls_penalty *ls_lasso_penalty(int m, const double *kink, const double *diagonal);
 /* r = |root theta|^2 / 2. The penalty keeps the view. */
 ls_penalty *ls_quadratic_penalty(ls_matrix root);
 
@@ -40,6 +37,9 @@ ls_penalty *ls_tasks_penalty(int m, ls_matrix coupling, bool intercept);
 /* r = the mean entropy of two classes whose log odds are eta, over the rows of
    `unlabelled`. The offset may be NULL. */
 ls_penalty *ls_entropy_penalty(ls_predictor *unlabelled, const double *offset);
+
+/* For a penalty with a `diagonal`: whether an infinite strength pins coordinate j. */
+bool ls_is_penalized(const ls_penalty *self, int j);
 
 typedef struct {
   ls_penalty **each;

@@ -1,13 +1,36 @@
 /* A set of penalties, each at its own strength. */
-#include "model/penalty.h"
+#include "model/corners.h"
 
 #include <math.h>
 
 static bool contributes(double strength) { return strength != 0.0 && isfinite(strength); }
 
+bool ls_is_penalized(const ls_penalty *self, int j) {
+  return self->diagonal[j] > 0.0 || (self->corners && self->corners->kink[j].weight > 0.0);
+}
+
+ls_selection ls_selection_of(ls_penalties set) {
+  return set.count > 0 && set.each[0]->corners ? set.each[0]->corners->selection
+                                               : (ls_selection){0};
+}
+
+int ls_count_variables(ls_penalties set, const double *theta) {
+  const int *variable = ls_selection_of(set).variable;
+  if (variable == NULL) return 0;
+  const void *mark = ls_scratch_mark();
+  bool *seen = ls_alloc((size_t)set.each[0]->m + 1, sizeof(bool));
+  int count = 0;
+  for (int j = 0; j < set.each[0]->m; j++) {
+    if (theta[j] == 0.0 || variable[j] == 0 || seen[variable[j]]) continue;
+    seen[variable[j]] = true;
+    count++;
+  }
+  ls_scratch_release(mark);
+  return count;
+}
+
 static bool pins(const ls_penalty *penalty, double strength, int j) {
-  return isinf(strength) &&
-         (penalty->diagonal[j] > 0.0 || (penalty->kink && penalty->kink[j] > 0.0));
+  return isinf(strength) && ls_is_penalized(penalty, j);
 }
 
 double ls_penalties_value(ls_penalties set, const double *lambda, const double *theta) {
@@ -49,6 +72,8 @@ void ls_penalties_add_hessian(ls_penalties set, const double *lambda, const doub
     }
     for (int j = 0; j < active.count; j++)
       ls_column(out, j)[j] += lambda[a] * penalty->diagonal[active.at[j]];
+    if (penalty->corners && penalty->corners->add_hessian)
+      penalty->corners->add_hessian(penalty->corners, lambda[a], theta, active, out);
   }
 }
 

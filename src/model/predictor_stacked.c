@@ -5,6 +5,9 @@
    what one output alone would. */
 #include "model/predictor.h"
 
+/* A product with fewer columns than this spends its time on reading them. */
+static const double SMALL_SIDE = 32.0;
+
 static void push(ls_predictor *self, const double *v, double *out) {
   ls_predictor *one = self->each;
   const ls_matrix theta = ls_view((double *)v, one->m, self->outputs);
@@ -80,10 +83,12 @@ static layout find_layout(const ls_predictor *self, ls_index active) {
   return in;
 }
 
-/* Outputs with few columns in common, as under the lasso, gain nothing by pairs. */
+/* Outputs with few columns in common, as under the lasso, gain nothing by pairs; nor do pairs
+   too small for BLAS to be quick on. */
 static bool pairs_pay(const ls_predictor *self, const layout *in, ls_index active) {
   const double used = in->columns.count;
-  return (self->outputs + 1.0) * used * used < 2.0 * active.count * active.count;
+  return self->outputs * (self->outputs + 1.0) * used * (used + SMALL_SIDE) <
+         2.0 * active.count * (active.count + SMALL_SIDE);
 }
 
 static void find_gram(ls_predictor *one, const double *weights, ls_index columns, ls_matrix gram) {
@@ -123,13 +128,46 @@ static void add_gram_by_pairs(ls_predictor *self, const double *l2, const layout
   }
 }
 
+/* A block of rows, with the column of X that each active coordinate has. */
+static ls_matrix read_block(ls_predictor *one, const layout *in, int count, ls_span span,
+                            double *room) {
+  const ls_matrix x = ls_view(room, span.count, count);
+  const ls_matrix used = ls_view(ls_column(x, count), span.count, in->columns.count);
+  one->rows(one, span, 0, in->columns, NULL, used);
+  for (int j = 0; j < count; j++)
+    ls_copy(ls_column(used, in->place[j]), ls_column(x, j), (size_t)span.count);
+  return x;
+}
+
+/* One output's columns of the upper triangle at a time. */
+static void add_gram_by_outputs(ls_predictor *self, const double *l2, const layout *in, int count,
+                                ls_matrix out) {
+  const int size = ls_block_rows(count);
+  double *room = ls_new_matrix(size, 2 * count).at;
+  for (int first = 0; first < self->n; first += size) {
+    const ls_span span = ls_block(first, size, self->n);
+    const ls_matrix x = read_block(self->each, in, count, span, room);
+    for (int l = 0; l < self->outputs; l++) {
+      const ls_span own = in->shares[l];
+      const ls_matrix weighed = ls_view(ls_column(x, count), x.rows, own.first + own.count);
+      for (int k = 0; own.count > 0 && k <= l; k++) {
+        for (int j = in->shares[k].first; j < in->shares[k].first + in->shares[k].count; j++)
+          ls_multiply(ls_column(x, j), l2 + ls_pair(self, k, l) + first, x.rows,
+                      ls_column(weighed, j));
+      }
+      ls_gemm(1.0, weighed, LS_TRANSPOSED, ls_columns(x, own.first, own.count), LS_PLAIN, 1.0,
+              ls_rows(ls_columns(out, own.first, own.count), (ls_span){0, weighed.cols}));
+    }
+  }
+}
+
 static void add_gram(ls_predictor *self, const double *l2, ls_index active, ls_matrix out) {
   const void *mark = ls_scratch_mark();
   const layout in = find_layout(self, active);
   if (pairs_pay(self, &in, active)) {
     add_gram_by_pairs(self, l2, &in, out);
   } else {
-    ls_gram_by_rows(self, l2, active, out);
+    add_gram_by_outputs(self, l2, &in, active.count, out);
   }
   ls_scratch_release(mark);
 }
@@ -173,16 +211,35 @@ static void leverages_by_pairs(ls_predictor *self, ls_matrix inverse, const layo
   }
 }
 
+static void leverages_by_outputs(ls_predictor *self, ls_matrix inverse, const layout *in,
+                                 double *h) {
+  const int count = inverse.cols, size = ls_block_rows(count);
+  double *room = ls_new_matrix(size, 2 * count).at;
+  for (int first = 0; first < self->n; first += size) {
+    const ls_span span = ls_block(first, size, self->n);
+    const ls_matrix x = read_block(self->each, in, count, span, room);
+    for (int l = 0; l < self->outputs; l++) {
+      const ls_span own = in->shares[l];
+      const ls_matrix product = ls_view(ls_column(x, count), x.rows, own.first + own.count);
+      ls_gemm(1.0, ls_columns(x, own.first, own.count), LS_PLAIN,
+              ls_rows(ls_columns(inverse, 0, product.cols), own), LS_PLAIN, 0.0, product);
+      for (int k = 0; k <= l; k++) {
+        const ls_span other = in->shares[k];
+        double *upper = h + ls_pair(self, k, l) + first;
+        ls_row_dots(ls_columns(x, other.first, other.count),
+                    ls_columns(product, other.first, other.count), upper);
+        ls_copy(upper, h + ls_pair(self, l, k) + first, (size_t)x.rows);
+      }
+    }
+  }
+}
+
 static void leverages(ls_predictor *self, ls_root *root, ls_index active, double *h) {
   const void *mark = ls_scratch_mark();
   const layout in = find_layout(self, active);
-  if (pairs_pay(self, &in, active)) {
-    const ls_matrix inverse = ls_new_matrix(active.count, active.count);
-    ls_root_inverse(root, inverse);
-    leverages_by_pairs(self, inverse, &in, h);
-  } else {
-    ls_leverages_by_rows(self, root, active, h);
-  }
+  const ls_matrix inverse = ls_new_matrix(active.count, active.count);
+  ls_root_inverse(root, inverse);
+  (pairs_pay(self, &in, active) ? leverages_by_pairs : leverages_by_outputs)(self, inverse, &in, h);
   ls_scratch_release(mark);
 }
 

@@ -11,21 +11,29 @@ static ls_record open_record(const ls_session *session, SEXP job) {
   return record;
 }
 
-/* The last `count` trials, oldest first: the strengths, the criterion, its standard error, the
-   edf and the rule's cost. */
-static SEXP describe_path(const ls_session *session, const ls_trial *trial, int count) {
-  const ls_matrix path = ls_new_matrix(count, session->k + 4);
-  for (int row = count - 1; trial && row >= 0; row--, trial = trial->previous) {
-    const double scores[] = {trial->score.value, trial->score.se, trial->score.edf, trial->cost};
+static bool is_same_form(const ls_trial *a, const ls_trial *b) {
+  return a->variant == b->variant && a->relax == b->relax;
+}
+
+/* Of the trials `like` this one, up to the last `most`, oldest first: the strengths, the criterion,
+   its standard error, the edf, the rule's cost and the size. */
+static SEXP describe_path(const ls_session *session, const ls_trial *last, const ls_trial *like,
+                          int most) {
+  const ls_matrix path = ls_new_matrix(most, session->k + 5);
+  int row = most;
+  for (const ls_trial *trial = last; trial && row > 0; trial = trial->previous) {
+    if (!is_same_form(trial, like)) continue;
+    const double scores[] = {trial->score.value, trial->score.se, trial->score.edf, trial->cost,
+                             trial->status == LS_OK ? trial->size : NA_REAL};
+    row--;
     for (int j = 0; j < path.cols; j++)
       ls_column(path, j)[row] = j < session->k ? trial->lambda[j] : scores[j - session->k];
   }
-  return ls_r_matrix(path);
+  return ls_r_matrix(ls_rows(path, (ls_span){row, most - row}));
 }
 
 /* R with H^-1 = R R', if the fit has it to hand and it is no larger than the data. */
-static SEXP describe_root(const ls_session *session) {
-  ls_curvature *curvature = session->engine->curvature;
+static SEXP describe_root(const ls_session *session, ls_curvature *curvature) {
   ls_matrix root = {0};
   if (session->rotation) {
     if (curvature->root == NULL) root = ls_rotation_root(session->rotation, curvature);
@@ -37,7 +45,7 @@ static SEXP describe_root(const ls_session *session) {
 }
 
 static void describe_fit(const ls_session *session, const ls_record *record, SEXP out) {
-  const ls_engine *engine = session->engine;
+  const ls_engine *engine = record->engine;
   const ls_trial *trial = record->last;
   const size_t size = ls_eta_size(engine->problem);
   double *theta = ls_doubles((size_t)session->m);
@@ -46,12 +54,14 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
   ls_set(out, "lambda", ls_r_doubles(trial->lambda, (size_t)session->k));
   ls_set(out, "trial", ls_write_trial(trial));
   ls_set(out, "rule", ls_write_rule(&record->rule));
+  ls_set(out, "variant", Rf_ScalarInteger(trial->variant + 1));
+  ls_set(out, "relax", Rf_ScalarReal(trial->relax));
   ls_set(out, "loss", Rf_ScalarReal(session->passes ? trial->score.misfit : engine->point.loss));
   ls_set(out, "tuning_loss", Rf_ScalarReal(ls_tuning_optimism(&record->rule, trial)));
   ls_set(out, "loo_loss", Rf_ScalarReal(engine->leave_out->loss));
   ls_set(out, "trace", Rf_ScalarReal(engine->leave_out->trace));
   ls_set(out, "rank", Rf_ScalarInteger(engine->curvature->rank));
-  ls_set(out, "root", describe_root(session));
+  ls_set(out, "root", describe_root(session, engine->curvature));
   ls_set(out, "form", Rf_mkString(engine->curvature->name));
   ls_set(out, "eta", ls_r_doubles(engine->point.eta, size));
   ls_set(out, "loo_eta", ls_r_doubles(engine->leave_out->eta, size));
@@ -59,17 +69,19 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
 }
 
 SEXP ls_entry_fit(SEXP spec, SEXP job) {
-  static const char *names[] = {"status", "reason",  "path",     "theta",       "lambda", "trial",
-                                "rule",   "loss",    "loo_loss", "tuning_loss", "trace",  "rank",
-                                "eta",    "loo_eta", "hat",      "root",        "form",   ""};
+  static const char *names[] = {"status", "reason", "path",    "theta",    "lambda",
+                                "trial",  "rule",   "loss",    "loo_loss", "tuning_loss",
+                                "trace",  "rank",   "eta",     "loo_eta",  "hat",
+                                "root",   "form",   "variant", "relax",    ""};
   const ls_session session = ls_open_session(spec, job);
   ls_record record = open_record(&session, job);
   const ls_scope scope = (ls_scope)ls_field_int(job, "scope");
   const ls_choice choice = (session.passes ? ls_search_in_passes : ls_search)(
       &record, &session.plan, scope, ls_field_doubles(job, "strengths", (size_t)session.k));
   SEXP out = PROTECT(ls_new_list(names));
-  ls_set(out, "path",
-         describe_path(&session, record.last, scope == LS_TUNE_NONE ? 1 : record.count));
+  ls_set(
+      out, "path",
+      describe_path(&session, record.last, choice.trial, scope == LS_TUNE_NONE ? 1 : record.count));
   const bool unbounded =
       session.rotation && ls_rotation_is_unbounded(session.rotation, choice.trial->lambda);
   const ls_status status = unbounded ? LS_INDEFINITE : ls_revisit(&record, choice.trial);
@@ -87,6 +99,8 @@ SEXP ls_entry_profile(SEXP spec, SEXP job) {
   const ls_matrix lambdas = ls_as_matrix(ls_field(job, "lambdas"));
   const ls_matrix thetas = ls_new_matrix(session.m, lambdas.cols);
   const double *start = session.engine->problem->start;
+  const bool scored = ls_field_flag(job, "scored");
+  record.is_unscored = !scored;
   ls_fill_matrix(thetas, NA_REAL);
   for (int j = 0; j < lambdas.cols; j++) {
     const double *lambda = ls_column(lambdas, j);
@@ -97,7 +111,7 @@ SEXP ls_entry_profile(SEXP spec, SEXP job) {
     ls_session_export(&session, start, ls_column(thetas, j));
   }
   SEXP out = PROTECT(ls_new_list(names));
-  ls_set(out, "path", describe_path(&session, record.last, lambdas.cols));
+  ls_set(out, "path", describe_path(&session, record.last, record.last, scored ? lambdas.cols : 0));
   ls_set(out, "theta", ls_r_matrix(thetas));
   UNPROTECT(1);
   return out;

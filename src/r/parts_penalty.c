@@ -1,4 +1,5 @@
 /* Every kind of penalty. */
+#include "model/corners.h"
 #include "model/penalty_generative.h"
 #include "r/parts.h"
 
@@ -8,10 +9,31 @@ static ls_penalty *read_ridge(SEXP spec, int m, const ls_problem *problem) {
                           ls_optional_doubles(spec, "target", (size_t)m));
 }
 
+/* R gives each label plus 1. */
+static const int *read_labels(SEXP spec, const char *name, int m) {
+  const ls_index labels = ls_field_index(spec, name);
+  bool valid = labels.count == m;
+  for (int j = 0; valid && j < m; j++) valid = labels.at[j] >= 0 && labels.at[j] <= m;
+  if (!valid) Rf_error("internal error: bad %s", name);
+  return labels.at;
+}
+
 static ls_penalty *read_lasso(SEXP spec, int m, const ls_problem *problem) {
-  (void)problem;
-  return ls_lasso_penalty(m, ls_field_doubles(spec, "kink", (size_t)m),
-                          ls_field_doubles(spec, "diagonal", (size_t)m));
+  const double *weight = ls_field_doubles(spec, "kink", (size_t)m);
+  const double *diagonal = ls_field_doubles(spec, "diagonal", (size_t)m);
+  ls_penalty *self = Rf_isNull(ls_field(spec, "group"))
+                         ? ls_lasso_penalty(m, weight, diagonal)
+                         : ls_group_penalty(m, weight, diagonal, read_labels(spec, "group", m));
+  const int relaxations = Rf_length(ls_field(spec, "relax"));
+  SEXP alternative = ls_field(spec, "alternative");
+  self->corners->selection = (ls_selection){
+      .variable = read_labels(spec, "variable", m),
+      .max_size = ls_field_int(spec, "max_size"),
+      .relax = ls_optional_doubles(spec, "relax", (size_t)relaxations),
+      .relaxations = relaxations,
+      .alternative =
+          Rf_isNull(alternative) ? NULL : ls_read_penalties(alternative, m, problem).each[0]};
+  return self;
 }
 
 static ls_penalty *read_quadratic(SEXP spec, int m, const ls_problem *problem) {
@@ -71,6 +93,8 @@ ls_penalties ls_read_penalties(SEXP specs, int m, const ls_problem *problem) {
   for (int a = 0; a < set.count; a++) {
     SEXP spec = VECTOR_ELT(specs, a);
     set.each[a] = penalties[LS_FIND(penalties, spec, "kind")].read(spec, m, problem);
+    const double *lower = ls_optional_doubles(spec, "lower", (size_t)m);
+    if (lower) ls_bound_penalty(set.each[a], lower, ls_field_doubles(spec, "upper", (size_t)m));
   }
   return set;
 }

@@ -27,8 +27,8 @@ SEXP ls_write_rule(const ls_rule *rule) {
 }
 
 static ls_rule read_rule(const double *at) {
-  return (ls_rule){(ls_rule_kind)at[0], at[1],     at[2], at[3] != 0.0, at[4],
-                   at[5] != 0.0,        (int)at[6]};
+  return (ls_rule){(ls_rule_kind)at[0], at[1],      at[2], at[3] != 0.0, at[4],
+                   at[5] != 0.0,        (int)at[6], 0};
 }
 
 /* `trials` has a column for each. */

@@ -30,6 +30,11 @@ static void make_room(active *self, int side) {
   self->root = ls_new_root(self->room);
 }
 
+static bool is_free(const ls_penalty *penalty, int j) {
+  const ls_kink kink = penalty->corners->kink[j];
+  return !ls_is_penalized(penalty, j) && isinf(kink.lower) && isinf(kink.upper);
+}
+
 /* Adding one number to a column's coefficient in every class leaves a multinomial
    loss flat. Gives each such direction curvature, which keeps the matrix definite
    and changes no solve across it. `position` is where the coordinates are in `a`,
@@ -40,8 +45,10 @@ static int fill_flat_directions(const ls_problem *problem, const int *position, 
   const int p = problem->predictor->m / classes;
   int count = 0;
   for (int j = 0; classes > 1 && j < p; j++) {
-    bool whole = (problem->penalties.each[0]->kink[j] > 0.0) == penalized;
-    for (int k = 0; whole && k < classes; k++) whole = position[j + k * p] >= 0;
+    bool whole = is_free(problem->penalties.each[0], j) != penalized;
+    for (int k = 0; whole && k < classes; k++)
+      whole =
+          position[j + k * p] >= 0 && (penalized || is_free(problem->penalties.each[0], j + k * p));
     if (!whole) continue;
     double trace = 0.0, sum = 0.0;
     for (int k = 0; k < classes; k++) {
@@ -67,8 +74,15 @@ static int take_hessian(const ls_problem *problem, const ls_point *point, ls_ind
   return fill_flat_directions(problem, position, false, out);
 }
 
+static bool is_covered(const active *self, ls_index set) {
+  for (int at = 0; at < set.count; at++)
+    if (self->position[set.at[at]] < 0) return false;
+  return true;
+}
+
 void ls_active_cover(ls_active *shared, const ls_point *point, ls_index wanted) {
   active *self = (active *)shared;
+  if (is_covered(self, wanted) && ls_active_is_current(shared, point)) return;
   for (int at = 0; at < shared->covered.count; at++) self->position[shared->covered.at[at]] = -1;
   shared->covered.count = wanted.count;
   memmove(shared->covered.at, wanted.at, (size_t)wanted.count * sizeof(int));
@@ -97,13 +111,14 @@ ls_matrix ls_active_hessian(const ls_active *self, const ls_point *point, ls_ind
 /* Returns whether the working set holds all of it. */
 static bool find_support(active *self, const double *theta, const double *lambda) {
   const ls_problem *problem = self->shared.base.problem;
-  const double *kink = problem->penalties.each[0]->kink;
+  const ls_penalty *penalty = ls_active_penalty(&self->shared);
+  double *violation = self->packed;
+  penalty->corners->violations(penalty, lambda[0], theta, self->shared.gradient, violation);
   ls_index *support = &self->shared.base.active;
   bool covered = true;
   support->count = 0;
   for (int j = 0; j < problem->predictor->m; j++) {
-    const bool inside =
-        kink[j] == 0.0 || lambda[0] == 0.0 || (theta[j] != 0.0 && isfinite(*lambda));
+    const bool inside = violation[j] == INFINITY;
     self->place[j] = inside ? support->count : -1;
     if (inside) support->at[support->count++] = j;
     covered = covered && (!inside || self->position[j] >= 0);
@@ -200,7 +215,8 @@ ls_curvature *ls_active_curvature(const ls_problem *problem, int limit, ls_curva
                              .wide = wide,
                              .covered = {ls_all(m).at, 0},
                              .data = ls_new_matrix(0, 0),
-                             .gradient = ls_zeros((size_t)m)};
+                             .gradient = ls_zeros((size_t)m),
+                             .violation = ls_zeros((size_t)m)};
   self->root = ls_new_root(0);
   self->taken_l2 = ls_zeros(l2_size(problem));
   self->place = ls_all(m).at;

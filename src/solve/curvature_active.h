@@ -1,4 +1,4 @@
-/* H on the support of a lasso fit: the coordinates that are not at a kink.
+/* H on the support of a fit with corners: the coordinates that are not at one.
 
    The loss's Hessian is kept for a working set around the support, which the
    solver chooses and reads. Storage grows with that set, so no scratch mark may
@@ -6,7 +6,7 @@
 #ifndef LS_CURVATURE_ACTIVE_H
 #define LS_CURVATURE_ACTIVE_H
 
-#include "linalg/lasso.h"
+#include "model/corners.h"
 #include "solve/curvature.h"
 
 typedef ls_curvature *(*ls_curvature_maker)(const ls_problem *problem);
@@ -17,10 +17,11 @@ typedef struct {
   ls_curvature_maker wide; /* the form for a support beyond that, or NULL */
   ls_index covered;        /* the working set */
   ls_matrix data;          /* the loss's Hessian there, both triangles */
-  double *gradient;        /* of the loss, kept at the point by the solver */
+  /* Kept at the point by the solver: the loss's gradient, and the corners' violations. */
+  double *gradient, *violation;
 } ls_active;
 
-/* For a problem with one penalty, a lasso. */
+/* For a problem with one penalty, which has corners. */
 ls_curvature *ls_active_curvature(const ls_problem *problem, int limit, ls_curvature_maker wide);
 
 /* Takes the loss's Hessian at the point, on at most `limit` coordinates. */
@@ -37,14 +38,24 @@ ls_matrix ls_active_hessian(const ls_active *self, const ls_point *point, ls_ind
 ls_lasso_quadratic ls_lasso_model(const ls_active *self, const ls_point *point, ls_index set,
                                   ls_matrix hessian, double damping);
 
-/* Coordinate j's slope over its threshold: above 1 is a KKT violation. +Inf in the support. */
-static inline double ls_kkt_ratio(const ls_active *self, const ls_point *point, int j) {
-  const double kink = self->base.problem->penalties.each[0]->kink[j];
-  if (kink == 0.0 || point->theta[j] != 0.0) return INFINITY;
-  return fabs(self->gradient[j]) / (kink * point->lambda[0]);
+static inline const ls_penalty *ls_active_penalty(const ls_active *self) {
+  return self->base.problem->penalties.each[0];
 }
 
-/* The `size` coordinates of largest KKT ratio. `out` has room for all. */
-void ls_nearest_to_support(const ls_active *self, const ls_point *point, int size, ls_index *out);
+/* From the gradient. */
+static inline void ls_find_violations(ls_active *self, const ls_point *point) {
+  const ls_penalty *penalty = ls_active_penalty(self);
+  penalty->corners->violations(penalty, point->lambda[0], point->theta, self->gradient,
+                               self->violation);
+}
+
+/* An infinite strength adds nothing, since it pins instead. */
+static inline double ls_finite_strength(const ls_point *point) {
+  return isfinite(point->lambda[0]) ? point->lambda[0] : 0.0;
+}
+
+/* The `size` coordinates of largest violation, and the rest of their groups. `out` has room for
+   all. */
+void ls_nearest_to_support(const ls_active *self, int size, ls_index *out);
 
 #endif

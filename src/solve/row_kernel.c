@@ -190,7 +190,7 @@ void ls_kernel_leave(const ls_row_kernel *self, const double *rows, const double
 /* Parts are kept if they are used again, and take little more room than a dense design. */
 static bool keeps_parts(const ls_problem *problem, const ls_predictor *x) {
   const ls_penalties set = problem->penalties;
-  return !problem->is_fitted_once && !x->sparse && !set.each[0]->kink &&
+  return !problem->is_fitted_once && !x->sparse && !set.each[0]->corners &&
          (set.count - 1.0) * x->n <= 2.0 * x->m;
 }
 

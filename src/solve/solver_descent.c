@@ -16,6 +16,7 @@ static double change_along(void *context, double length) {
   const int m = self->problem->predictor->m;
   ls_copy(self->old_theta, self->point->theta, (size_t)m);
   if (length > 0.0) ls_axpy(length, self->direction, self->point->theta, m);
+  if (length == 1.0 && self->end) ls_copy(self->end, self->point->theta, (size_t)m);
   return ls_objective_value(self->problem, self->point) - self->value;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
   double value;      /* of the objective, at the point */
   double first;      /* as in ls_loss_per_row() */
   double *direction; /* the whole step in theta */
+  const double *end; /* if set, where that step ends, which a sum would miss by rounding */
   double *old_theta, *old_eta, *spare_l2;
 } ls_descent;
 

@@ -9,7 +9,9 @@ typedef struct {
   const ls_point *point;
   const double *information; /* the size of each coordinate's curvature; positive */
   double *target;            /* the result: a new theta */
-  double *signs, *eta;       /* scratch, shaped like theta and eta */
+  double *eta;               /* scratch */
+  ls_piece *pieces;          /* scratch, made when it is first needed */
+  double *inside;
 } ls_proximal_step;
 
 /* The fall in the objective on the way to the target, with the loss taken as linear. */
@@ -19,7 +21,7 @@ double ls_promised_fall(const ls_proximal_step *step);
    hold the support. `spread` is twice the loss of a fit with no predictors. */
 ls_status ls_aim_in_working_set(const ls_proximal_step *step, double spread);
 
-/* For a support too large for a working set. Needs one output. */
-ls_status ls_aim_in_orthant(const ls_proximal_step *step);
+/* For a support too large for a working set. Needs one output, and no groups. */
+ls_status ls_aim_in_orthant(ls_proximal_step *step);
 
 #endif

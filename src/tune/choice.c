@@ -4,6 +4,7 @@
    The stable rule adds a term for each to the left-out log likelihood. All three fade beside it
    as the sample grows. */
 #include "tune/choice.h"
+#include "model/corners.h"
 #include "model/loss_cox.h"
 
 /* Laplace's rule of succession: trials, counts or failures that have nothing to do with the
@@ -31,9 +32,9 @@ static double count_events(const ls_problem *problem) {
 ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem *problem) {
   const ls_loss *loss = problem->loss;
   const ls_predictor *predictor = problem->predictor;
-  const bool selects = problem->penalties.each[0]->kink != NULL;
+  const ls_corners *corners = problem->penalties.each[0]->corners;
   /* With corners there is an output for each class, which is one more than they can vary in. */
-  const int outputs = ls_blocks(predictor) - (selects && ls_blocks(predictor) > 1);
+  const int outputs = ls_blocks(predictor) - (corners && ls_blocks(predictor) > 1);
   const double cases =
       loss->cox ? fmin(problem->observations, count_events(problem)) : problem->observations;
   const double weight = loss->categorical ? loss->events : 0.0;
@@ -42,8 +43,9 @@ ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem 
                    .dispersion = criterion == LS_REML ? 1.0 : weight / cases,
                    .is_deviance = loss->is_deviance,
                    .pseudo_weight = loss->events > 0.0 ? PSEUDO_OBSERVATIONS / loss->events : 0.0,
-                   .selects = selects,
-                   .network_biases = predictor->hessian_times ? outputs : 0};
+                   .selects = corners && corners->selects,
+                   .network_biases = predictor->hessian_times ? outputs : 0,
+                   .max_size = ls_selection_of(problem->penalties).max_size};
 }
 
 /* A loss with no natural zero has the dispersion that would give a squared loss its optimism. */
@@ -75,6 +77,7 @@ static bool has_enough_decay(const ls_rule *rule, const ls_trial *trial) {
 double ls_cost(const ls_rule *rule, const ls_trial *trial) {
   const ls_score score = trial->score;
   if (!(score.value < INFINITY) || !has_enough_decay(rule, trial)) return INFINITY;
+  if (rule->max_size > 0 && trial->size > rule->max_size) return INFINITY;
   const double dispersion = ls_dispersion(rule, score);
   const double pseudo_loss = rule->pseudo_weight * score.divergence;
   if (rule->kind != LS_STABLE)
@@ -141,7 +144,8 @@ static bool is_cheaper(const ls_rule *rule, const ls_trial *trial, const ls_tria
 static const ls_trial *cut_short(const ls_trial *last, const ls_trial *cheapest) {
   const ls_trial *next = NULL;
   for (const ls_trial *trial = last; trial; trial = trial->previous) {
-    if (trial->strength < cheapest->strength && (next == NULL || trial->strength > next->strength))
+    if (trial->strength < cheapest->strength &&
+        (next == NULL || trial->strength > next->strength) && trial->variant == cheapest->variant)
       next = trial;
   }
   return next && next->status == LS_TOO_LARGE ? next : NULL;
@@ -160,10 +164,11 @@ ls_choice ls_choose(const ls_rule *rule, const ls_trial *last) {
     const double excess = ls_cost(rule, trial) - ls_cost(rule, best);
     if (trial->is_plugin && (trial == best || excess <= PLUGIN_ALLOWANCE * nat))
       return (ls_choice){trial, best, LS_PLUGIN_STANDS};
-    if (rule->kind == LS_ONE_SE && excess <= best->score.se &&
+    if (rule->kind == LS_ONE_SE && excess <= best->score.se && trial->variant == best->variant &&
         trial->strength > choice.trial->strength)
       choice = (ls_choice){trial, best, LS_WITHIN_ONE_SE};
-    if (choice.reason == LS_AT_MINIMUM && trial->score.value < best->score.value - nat)
+    if (choice.reason == LS_AT_MINIMUM && (rule->max_size == 0 || trial->size <= rule->max_size) &&
+        trial->score.value < best->score.value - nat)
       choice.reason = LS_BEFORE_MINIMUM;
   }
   return choice;

@@ -11,9 +11,13 @@ struct ls_trial {
   double strength;   /* the multiple of the proportions that the search began with */
   double hyperprior; /* in nats, what moving the strengths apart has cost */
   bool is_plugin;    /* the strengths came from the closed form */
+  int size;          /* the variables that a lasso keeps */
+  int variant;       /* how many alternatives to the penalty came before its own */
+  double relax;
   const ls_trial *previous;
   /* For the search alone. */
   double cost;
+  ls_engine *engine;
   double *lambda, *theta;
 };
 
@@ -27,8 +31,9 @@ typedef struct {
   double dispersion;    /* if it is fixed, and otherwise 0 */
   bool is_deviance;     /* the loss is 0 at a perfect fit, so its size shows the dispersion */
   double pseudo_weight; /* of the divergence, in nats */
-  bool selects;         /* the penalty has corners, and leaving out lets the support change */
-  int network_biases;   /* a network's free coefficients; 0 for any other model */
+  bool selects;       /* the penalty has corners at zero, and leaving out lets the support change */
+  int network_biases; /* a network's free coefficients; 0 for any other model */
+  int max_size;       /* 0 for no limit */
 } ls_rule;
 
 ls_rule ls_new_rule(ls_rule_kind kind, ls_criterion criterion, const ls_problem *problem);

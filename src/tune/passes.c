@@ -136,7 +136,7 @@ static ls_status minimise(fitting *self) {
   const ls_problem *whole = self->whole;
   const int m = whole->predictor->m, k = whole->penalties.count;
   const bool is_exact = whole->loss->quadratic;
-  const bool selects = whole->penalties.each[0]->kink && isnormal(self->lambda[0]);
+  const bool selects = whole->penalties.each[0]->corners && isnormal(self->lambda[0]);
   /* A trace is enough for the baseline of many units, unless it comes to be chosen. */
   const bool needs_units = self->passes->has_baseline || !self->passes->is_large;
   double last_fall = INFINITY;

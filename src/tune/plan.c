@@ -3,6 +3,7 @@
 #include "tune/plan.h"
 #include "assess/leave_out_blocks.h"
 #include "assess/leave_out_folds.h"
+#include "assess/relaxation.h"
 #include "solve/curvature_active.h"
 #include "solve/curvature_levels.h"
 #include "solve/curvature_tasks.h"
@@ -32,6 +33,9 @@ enum {
   NOT_QUADRATIC = 1U << 16,
   NOT_CONVEX = 1U << 17,
   SHARES_ROWS = 1U << 18,
+  SELECTS = 1U << 24, /* it has corners at zero, and not only bounds */
+  GROUPED = 1U << 25,
+  RELAXED = 1U << 26,
   /* The request. */
   BFGS = 1U << 19,
   IDLE = 1U << 20,
@@ -40,21 +44,29 @@ enum {
   /* The multinomial loss, with several outputs. */
   CLASSES = 1U << 23,
   /* Any of these keeps H from being J' W J plus a diagonal, with single rows to leave out. */
-  NO_ROW_FORM = COX | BLOCKS | COUPLED
+  NO_ROW_FORM = COX | BLOCKS | COUPLED,
+  /* A lasso that needs no factor to leave a row out. */
+  CAVITY = SELECTS | SPARSE | CONVEX | LARGE,
+  NO_CAVITY = NO_ROW_FORM | SUMMED | GROUPED | RELAXED
 };
 
 /* Below this, a criterion is too rough to forecast, and its trials are cheap. */
 enum { FORECAST_ROWS = 500 };
+/* Beyond this side, conjugate gradients on a sparse design are quicker than a factor. */
+enum { QUICK_SIDE = 300 };
 
 static unsigned fact(bool holds, unsigned bit) { return holds ? bit : 0U; }
 
 static unsigned penalty_facts(ls_penalties set) {
-  unsigned facts = fact(set.count > 1, SEVERAL);
+  unsigned facts =
+      fact(set.count > 1, SEVERAL) | fact(ls_selection_of(set).relaxations > 0, RELAXED);
   for (int a = 0; a < set.count; a++) {
     const ls_penalty *penalty = set.each[a];
-    facts |= fact(penalty->kink, CORNERS) | fact(!penalty->diagonal, COUPLED) |
-             fact(!penalty->quadratic, NOT_QUADRATIC) | fact(penalty->not_convex, NOT_CONVEX) |
-             fact(penalty->rows, SHARES_ROWS);
+    facts |= fact(penalty->corners, CORNERS) |
+             fact(penalty->corners && penalty->corners->group, GROUPED) |
+             fact(penalty->corners && penalty->corners->selects, SELECTS) |
+             fact(!penalty->diagonal, COUPLED) | fact(!penalty->quadratic, NOT_QUADRATIC) |
+             fact(penalty->not_convex, NOT_CONVEX) | fact(penalty->rows, SHARES_ROWS);
   }
   return facts;
 }
@@ -111,7 +123,7 @@ static int free_count(const ls_problem *problem) {
     bool free = true;
     for (int a = 0; free && a < problem->penalties.count; a++) {
       const ls_penalty *penalty = problem->penalties.each[a];
-      free = (penalty->kink ? penalty->kink : penalty->diagonal)[j] == 0.0;
+      free = !ls_is_penalized(penalty, j);
     }
     count += free;
   }
@@ -185,6 +197,7 @@ static const solver solvers[] = {
 
 static const leave_out leave_outs[] = {
     {{COX, 0},         ls_leave_out_cox},
+    {{CAVITY, NO_CAVITY}, ls_leave_out_sparse_lasso},
     {{CORNERS, 0},     ls_leave_out_lasso},
     {{SHARES_ROWS, 0}, ls_leave_out_shared_rows},
     {{OWN_LOSS, 0},    ls_leave_out_newton},
@@ -198,7 +211,8 @@ static const leave_out leave_outs[] = {
    the penalty is. */
 static const walk walks[] = {
     /*                                        first                   stride       resolution    patience */
-    {{CORNERS, 0},                           {ls_entry_strength,      {0.3, 0.6},  {0.1, 0.1},   0.3,      false}},
+    {{SELECTS, 0},                           {ls_entry_strength,      {0.3, 0.6},  {0.1, 0.1},   0.3,      false}},
+    {{CORNERS, 0},                           {ls_typical_strength,    {0.75, 1.5}, {0.1, 0.1},   INFINITY, false}},
     {{NETWORK, 0},                           {ls_collapsing_strength, {0.7, 0.7},  {0.15, 0.15}, 2.5,      false}},
     {{CURVED, 0},                            {ls_stein_strength,      {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
     {{SPARSE | LARGE, COUPLED},     {ls_typical_strength,    {0.75, 2.0}, {0.05, 0.05}, 0.5,      false}},
@@ -230,9 +244,13 @@ ls_plan ls_make_plan(const ls_problem *problem, ls_request request) {
 static ls_curvature *support_curvature(const ls_plan *plan, const ls_problem *problem) {
   const int n = problem->predictor->n;
   const ls_request request = plan->request;
-  const bool has_row_form = holds(plan->facts, CONVEX, NO_ROW_FORM | TASKS | SUMMED);
+  const bool has_row_form =
+      holds(plan->facts, CONVEX, NO_ROW_FORM | TASKS | SUMMED | GROUPED | RELAXED);
   const bool is_elastic =
       ls_max_abs(problem->penalties.each[0]->diagonal, (size_t)problem->predictor->m) > 0.0;
+  if (holds(plan->facts, CAVITY, NO_CAVITY))
+    return ls_active_curvature(problem, (int)fmin(request.factor_limit, QUICK_SIDE),
+                               ls_iterative_curvature);
   if (has_row_form && holds(plan->facts, SPARSE, 0) && n > request.factor_limit)
     return ls_active_curvature(problem, request.factor_limit, ls_iterative_curvature);
   if (has_row_form && is_elastic && n < request.largest_side / 2 - 10)
@@ -240,7 +258,7 @@ static ls_curvature *support_curvature(const ls_plan *plan, const ls_problem *pr
   return ls_active_curvature(problem, request.largest_side, NULL);
 }
 
-ls_engine *ls_build_engine(const ls_plan *plan, ls_problem *problem, const ls_rotation **rotation) {
+static ls_engine *assemble(const ls_plan *plan, ls_problem *problem, const ls_rotation **rotation) {
   const form *chosen = LOOK_UP(forms, plan->facts);
   const bool narrows =
       chosen->rotates == IF_NARROWER && ls_rotated_side(problem) < problem->predictor->m;
@@ -252,4 +270,10 @@ ls_engine *ls_build_engine(const ls_plan *plan, ls_problem *problem, const ls_ro
       problem, curvature, ((const solver *)LOOK_UP(solvers, plan->facts))->make(problem),
       by_task_rows ? ls_leave_out_task_rows(problem)
                    : ((const leave_out *)LOOK_UP(leave_outs, plan->facts))->make(problem));
+}
+
+ls_engine *ls_build_engine(const ls_plan *plan, ls_problem *problem, const ls_rotation **rotation) {
+  ls_engine *engine = assemble(plan, problem, rotation);
+  if (ls_selection_of(problem->penalties).relaxations == 0) return engine;
+  return ls_relaxed_engine(engine, assemble(plan, ls_refit_problem(problem), rotation));
 }

@@ -1,15 +1,20 @@
 #include "tune/record.h"
+#include "model/corners.h"
 
-const ls_trial *ls_try(ls_record *self, const double *lambda, const double *start, ls_trial trial) {
-  ls_engine *engine = self->engine;
+static const ls_trial *make_trial(ls_record *self, const double *lambda, const double *start,
+                                  ls_trial trial) {
+  ls_engine *engine = self->engine = trial.engine;
+  engine->relax = trial.relax;
   trial.score = (ls_score){.value = INFINITY, .misfit = -INFINITY, .se = NAN, .edf = NAN};
   if (self->judge) {
     self->judge->run(self->judge, self, lambda, &trial);
   } else {
     trial.status = ls_engine_fit(engine, lambda, start);
-    if (trial.status == LS_OK) trial.score = ls_criterion_score(self->criterion, engine);
+    if (trial.status == LS_OK && !self->is_unscored)
+      trial.score = ls_criterion_score(self->criterion, engine);
   }
   if (isnan(trial.score.value) || !isfinite(trial.score.edf)) trial.score.value = INFINITY;
+  trial.size = ls_count_variables(engine->problem->penalties, engine->point.theta);
   trial.cost = ls_cost(&self->rule, &trial);
   trial.lambda = ls_clone(lambda, (size_t)engine->problem->penalties.count);
   trial.theta = ls_clone(engine->point.theta, (size_t)engine->problem->predictor->m);
@@ -20,6 +25,22 @@ const ls_trial *ls_try(ls_record *self, const double *lambda, const double *star
   self->count++;
   if (self->report) self->report(self->listener, self->count);
   return kept;
+}
+
+/* Each step away from the plain lasso is flexibility, and pays as a strength that moves does. */
+const ls_trial *ls_try(ls_record *self, const double *lambda, const double *start, ls_trial trial) {
+  const ls_selection selection = ls_selection_of(self->engine->problem->penalties);
+  const double hyperprior = trial.hyperprior;
+  const ls_trial *best = NULL;
+  trial.engine = self->engine;
+  trial.variant = self->variant;
+  for (int step = 0; step == 0 || step < selection.relaxations; step++) {
+    trial.relax = selection.relaxations > 0 ? selection.relax[step] : 0.0;
+    trial.hyperprior = hyperprior + ls_hyperprior(step + self->variant, 1);
+    const ls_trial *made = make_trial(self, lambda, start, trial);
+    if (best == NULL || made->cost < best->cost) best = made;
+  }
+  return best;
 }
 
 const ls_trial *ls_try_given(ls_record *self, const double *lambda) {
@@ -40,5 +61,5 @@ const ls_trial *ls_try_given(ls_record *self, const double *lambda) {
 
 ls_status ls_revisit(ls_record *self, const ls_trial *trial) {
   if (trial == self->last || trial->status != LS_OK) return trial->status;
-  return ls_try(self, trial->lambda, trial->theta, *trial)->status;
+  return make_trial(self, trial->lambda, trial->theta, *trial)->status;
 }

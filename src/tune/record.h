@@ -19,6 +19,8 @@ struct ls_record {
   ls_rule rule;
   const ls_trial *last; /* where the engine stands */
   int count;
+  bool is_unscored; /* only the fits are wanted */
+  int variant;      /* of the penalty, that the engine has */
   /* Told of each trial, to show progress. May be NULL. */
   void (*report)(void *listener, int count);
   void *listener;
@@ -26,7 +28,8 @@ struct ls_record {
 };
 
 /* Fits and scores these strengths, from `start` or else from where the engine stands. `trial`
-   brings its `strength` and `hyperprior`. */
+   brings its `strength` and `hyperprior`. A relaxed lasso makes a trial of each share, and the
+   cheapest is returned. */
 const ls_trial *ls_try(ls_record *self, const double *lambda, const double *start, ls_trial trial);
 
 /* Tries strengths as they are given, from a start that depends on nothing else. */

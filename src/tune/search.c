@@ -1,4 +1,5 @@
 #include "tune/search.h"
+#include "model/corners.h"
 
 ls_record ls_new_record(const ls_plan *plan, ls_engine *engine) {
   const ls_request request = plan->request;
@@ -19,14 +20,35 @@ static ls_ray *ray_through(ls_record *record, const ls_trial *trial) {
   return ray;
 }
 
+/* Walks a ray for the penalty and for each of its alternatives, and stays with the cheapest. */
+static ls_ray *walk_variants(ls_record *record, const ls_plan *plan, const double *proportions) {
+  ls_ray *best = NULL;
+  for (;; record->variant++) {
+    ls_ray *ray = ls_new_ray(record, proportions);
+    ls_walk_ray(ray, &plan->walk);
+    if (best == NULL || ls_ray_cost(ray, ls_ray_best(ray)) < ls_ray_cost(best, ls_ray_best(best)))
+      best = ray;
+    ls_penalty *alternative = ls_selection_of(record->engine->problem->penalties).alternative;
+    if (alternative == NULL) break;
+    ls_problem *problem = LS_NEW(ls_problem);
+    const ls_rotation *none = NULL;
+    *problem = *record->engine->problem;
+    problem->penalties.each = ls_alloc(1, sizeof(ls_penalty *));
+    problem->penalties.each[0] = alternative;
+    record->engine = ls_build_engine(plan, problem, &none);
+  }
+  record->engine = best->trial[0]->engine;
+  record->variant = best->trial[0]->variant;
+  return best;
+}
+
 ls_choice ls_search(ls_record *record, const ls_plan *plan, ls_scope scope,
                     const double *proportions) {
   if (scope == LS_TUNE_NONE) {
     const ls_trial *given = ls_try_given(record, proportions);
     return (ls_choice){given, given, given->status == LS_OK ? LS_AT_MINIMUM : LS_NO_FIT};
   }
-  ls_ray *ray = ls_new_ray(record, proportions);
-  ls_walk_ray(ray, &plan->walk);
+  ls_ray *ray = walk_variants(record, plan, proportions);
   if (scope == LS_TUNE_EACH && record->engine->problem->penalties.count > 1)
     ls_descend_strengths(ray, plan);
   if (record->rule.kind == LS_ONE_SE) {

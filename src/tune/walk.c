@@ -96,8 +96,8 @@ static bool has_patience(const walker *self) {
 /* A concave penalty takes the edf above its limit. */
 static double unused_edf(const walker *self) {
   const ls_engine *engine = self->ray->record->engine;
-  const int free = self->ray->record->rule.selects ? self->problem->predictor->m
-                                                   : engine->curvature->active.count;
+  const int free = self->problem->penalties.each[0]->corners ? self->problem->predictor->m
+                                                             : engine->curvature->active.count;
   return fabs(fmin(free, ls_entry_count(self->problem)) - score_at(self, 0).edf);
 }
 
@@ -231,5 +231,6 @@ void ls_walk_ray(ls_ray *ray, const ls_walk *settings) {
   spread_out(&self);
   fill_gaps(&self);
   if (is_zero_worth_trying(&self)) ls_ray_probe(ray, 0.0);
+  ls_refine_size(ray);
   refine_dips(&self);
 }

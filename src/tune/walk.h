@@ -32,6 +32,8 @@ void ls_refine_minimum(ls_ray *ray, int at, double resolution);
 /* Closes in on the largest t whose cost is at most `limit`. */
 void ls_refine_limit(ls_ray *ray, double limit);
 
+/* Closes in on the weakest t that keeps to the rule's `max_size`, while that could be best. */
+void ls_refine_size(ls_ray *ray);
 /* Nats that a forecast must promise, to be worth another trial. */
 static const double LS_NEGLIGIBLE_GAIN = 0.01;
 

@@ -8,10 +8,12 @@
 
 enum { NODES = 4, MOST_STEPS = 40 };
 /* In log t: how far a node may lie from the best trial; how near a neighbour must be to confirm a
-   minimum; and how finely a limit is found, which is as fine as glmnet's grid. */
+   minimum; and the step that looks for such a neighbour. */
 static const double FARTHEST_NODE = 4.5;
 static const double NEAR_NEIGHBOUR = 0.25;
 static const double FINE_STEP = 0.1;
+/* How finely a limit is found. Variables can enter this close together. */
+static const double LIMIT_STEP = 0.01;
 
 typedef struct {
   double b, k;
@@ -134,7 +136,21 @@ void ls_refine_limit(ls_ray *ray, double limit) {
   for (int step = 0; step < MOST_STEPS && ray->count < LS_RAY_CAPACITY; step++) {
     int at = ray->count - 1;
     while (at >= 0 && !(ls_ray_cost(ray, at) <= limit)) at--;
-    if (at < 0 || at == ray->count - 1 || log(ray->t[at + 1] / ray->t[at]) < FINE_STEP) return;
+    if (at < 0 || at == ray->count - 1 || log(ray->t[at + 1] / ray->t[at]) < LIMIT_STEP) return;
+    ls_ray_probe(ray, between(ray->t[at], ray->t[at + 1]));
+  }
+}
+
+void ls_refine_size(ls_ray *ray) {
+  const int most = ray->record->rule.max_size;
+  while (most > 0 && ray->count < LS_RAY_CAPACITY) {
+    int at = ray->count - 2;
+    while (at >= 0 && ray->trial[at]->size <= most) at--;
+    if (at < 0 ||
+        ls_ray_cost(ray, at + 1) >
+            ls_ray_cost(ray, ls_ray_best(ray)) + ls_nat(ray->record, ray->trial[at + 1]) ||
+        log(ray->t[at + 1] / ray->t[at]) < LIMIT_STEP)
+      return;
     ls_ray_probe(ray, between(ray->t[at], ray->t[at + 1]));
   }
 }

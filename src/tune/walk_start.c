@@ -1,3 +1,4 @@
+#include "model/corners.h"
 #include "tune/walk.h"
 
 /* Keeps rounding from deciding whether the first coordinate has entered. */
@@ -11,12 +12,16 @@ double ls_typical_strength(ls_ray *ray) {
 double ls_entry_strength(ls_ray *ray) {
   const ls_engine *engine = ray->record->engine;
   const ls_problem *problem = engine->problem;
-  const double *kink = problem->penalties.each[0]->kink;
-  double *gradient = ls_doubles((size_t)problem->predictor->m);
+  const ls_penalty *penalty = problem->penalties.each[0];
+  double *gradient = ls_doubles((size_t)penalty->m), *violation = ls_doubles((size_t)penalty->m);
   ls_objective_gradient(problem, &engine->point, gradient);
+  /* A violation is the slope over the threshold, less 1, so it keeps its digits at a low one. */
+  const double low = 1e-10 * ls_max_abs(gradient, (size_t)penalty->m);
+  penalty->corners->violations(penalty, low, engine->point.theta, gradient, violation);
   double strength = 0.0;
-  for (int j = 0; j < problem->predictor->m; j++) {
-    if (kink[j] > 0.0) strength = fmax(strength, fabs(gradient[j]) / kink[j]);
+  for (int j = 0; low > 0.0 && j < penalty->m; j++) {
+    if (penalty->corners->kink[j].weight > 0.0)
+      strength = fmax(strength, low * (violation[j] + 1.0));
   }
   return JUST_ABOVE * strength / ray->proportions[0];
 }
