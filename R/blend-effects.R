@@ -100,7 +100,9 @@ variable_effect <- function(blend, columns, grid) {
   errors[!known] <- list(usual)
   effect <- weighted_sum(effects, weights)
   spreads <- Map(\(own, error) sqrt(error^2 + (own - effect)^2), effects, errors)
-  list(effect = effect, error = weighted_sum(spreads, weights))
+  found <- list(effect = effect, error = weighted_sum(spreads, weights))
+  # The outputs of proportional odds all move alike.
+  if (is.null(blend$problem$loss[["basis"]])) lapply(found, \(each) cbind(each[, 1])) else found
 }
 
 # NULL for a member that has no standard errors.
@@ -110,7 +112,7 @@ effect_errors <- function(name, blend, x, point) {
   if (lacks_capability(problem$penalty, "smooth") || residual_df(fit) < 1e-8) {
     return(NULL)
   }
-  basis <- problem$loss[["basis"]] %||% matrix(1)
+  basis <- problem$loss[["basis"]] %||% diag(length(fit$eta) / row_count(problem))
   # For each point, the mean gradient of each class's link.
   gradients <- lapply(split(seq_along(point), point), function(at) {
     rows <- member_rows(name, blend, x[at, , drop = FALSE])

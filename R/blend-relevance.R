@@ -5,11 +5,13 @@ ridge_description <- function(fit, variables) {
   problem <- fit$problem
   model <- problem$model
   predictor <- predictor_spec(model, problem)
-  theta <- matrix(fit$theta, coordinate_count(model$coordinates))
+  shape <- c(coordinate_count(model$coordinates), ncol(output_basis(model)))
+  theta <- array(fit$theta[seq_len(prod(shape))], shape)
   ridge <- list(
     predictor = predictor[["each"]] %||% predictor, loss = loss_spec(problem$loss, problem),
     penalty = penalty_specs(problem$penalty, problem)[[1]]$diagonal[seq_len(nrow(theta))],
     lambda = fit$strengths, theta = theta, eta = fit$eta, loo_eta = fit$loo_eta, hat = fit$hat,
+    outputs = length(fit$eta) / row_count(problem),
     centred = is_centred(model[["inner"]] %||% model, problem),
     group = match(source_owners(model$coordinates, problem), variables, nomatch = 1L)
   )
@@ -61,7 +63,7 @@ unlearn_relevance <- function(fit, relevance) {
 kernel_slopes <- function(fit, variables) {
   model <- fit$problem$model
   inputs <- kernel_inputs(model, basis_inputs(model, fit$problem$x))
-  theta <- slope_rows(model$coordinates, as.matrix(fit$coefficients)) %*% (model[["basis"]] %||% 1)
+  theta <- column_slopes(fit) %*% output_basis(model)
   group <- match(source_owners(model$inputs, fit$problem), variables)
   do.call(cbind, lapply(seq_len(ncol(theta)), function(k) {
     sum_columns(native_kernel(inputs, model$centres, theta[, k]), group, length(variables))

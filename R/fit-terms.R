@@ -26,6 +26,11 @@ predicted_terms <- function(fit, newdata, se.fit) {
   structure(terms, constant = weighted.mean(fit$eta - own_offset(problem), problem$weights))
 }
 
+# The coefficients without the intercepts or thresholds, which come first.
+column_slopes <- function(fit) {
+  utils::tail(as.matrix(fit$coefficients), design_width(fit$problem$model$coordinates))
+}
+
 # For each class, or the one output: the sum over each `group` of the design's columns.
 group_parts <- function(fit, x, group) {
   model <- fit$problem$model
@@ -35,7 +40,7 @@ group_parts <- function(fit, x, group) {
     x <- on_basis(model, list(x = x))$x
     group <- group[model$source]
   }
-  slopes <- slope_rows(model$coordinates, as.matrix(fit$coefficients))
+  slopes <- column_slopes(fit)
   lapply(seq_len(ncol(slopes)), function(k) {
     sum_columns(as.matrix(x) * rep(slopes[, k], each = nrow(x)), group, count)
   })

@@ -73,6 +73,8 @@ estimate_size <- function(problem) {
   first <- native_size(loss_spec(problem$loss, problem), rep_len(level, row_count(problem)))
   problem$control$progress <- FALSE
   own_penalty <- problem$penalty
+  # A blend's members share the theta of a linear fit.
+  if (inherits(problem$model, "lambdastar_blended")) problem$model <- read_model(NULL)
   problem <- prepare_problem(problem, default_penalty(problem$model))
   size <- if (is_roomy(problem)) settle_size(problem, first, given_rule(0), "eta", 1e-7, 40)
   if (is.null(size)) {

@@ -83,7 +83,7 @@ common_eta <- function(member, eta, problem, bounds = NULL) {
     link[] <- pmin(pmax(link, bounds[1, col(link)]), bounds[2, col(link)])
   }
   basis <- problem$loss[["basis"]]
-  if (is.null(basis)) c(link) else link %*% basis
+  if (!is.null(basis)) link %*% basis else if (ncol(link) > 1) link else c(link)
 }
 
 refuse_blend <- function(...) {

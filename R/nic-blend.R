@@ -159,13 +159,21 @@ member_form <- function(fit) {
   c(forms[inherits(model, paste0("lambdastar_", forms), which = TRUE) > 0], "joint")[[1]]
 }
 
+# Intercepts or thresholds come before the slopes, and a member may have none.
 blended_coefficients <- function(members, weights, problem) {
-  names <- c(if (problem$intercept) "(Intercept)", problem$blueprint$names)
+  slopes <- lapply(members, column_slopes)
+  leading <- Map(function(fit, own) {
+    all <- as.matrix(fit$coefficients)
+    all[seq_len(nrow(all) - nrow(own)), , drop = FALSE]
+  }, members, slopes)
+  first <- rownames(leading[[which.max(lengths(leading))]])
+  names <- c(first, problem$blueprint$names)
   placed <- lapply(names(members), function(name) {
-    own <- as.matrix(members[[name]]$coefficients)
+    own <- slopes[[name]]
     columns <- problem$model$recipes[[name]]$columns %||% seq_len(ncol(problem$x))
     beta <- matrix(0, length(names), ncol(own), dimnames = list(names, colnames(own)))
-    beta[c(if (members[[name]]$problem$intercept) 1, columns + problem$intercept), ] <- own
+    beta[seq_len(nrow(leading[[name]])), ] <- leading[[name]]
+    beta[length(first) + columns, ] <- own
     beta
   })
   beta <- weighted_sum(placed, weights)

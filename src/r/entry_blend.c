@@ -16,7 +16,8 @@ static ls_ridge_fit read_fit(SEXP spec, SEXP job) {
   const ls_index group = ls_field_index(job, "group");
   const int first = design.cols - group.count;
   if (first < 0 || theta.rows != design.cols) Rf_error("internal error: bad groups");
-  const size_t size = (size_t)design.rows * (size_t)theta.cols;
+  const int outputs = ls_field_int(job, "outputs");
+  const size_t size = (size_t)design.rows * (size_t)outputs;
   return (ls_ridge_fit){.loss = ls_read_loss(ls_field(spec, "loss")),
                         .rows = read_sampling(job),
                         .design = ls_columns(design, first, group.count),
@@ -24,6 +25,7 @@ static ls_ridge_fit read_fit(SEXP spec, SEXP job) {
                         .penalty = ls_field_doubles(spec, "penalty", (size_t)design.cols) + first,
                         .lambda = ls_field_number(job, "lambda"),
                         .theta = ls_rows(theta, (ls_span){first, group.count}),
+                        .outputs = outputs,
                         .eta = ls_field_doubles(job, "eta", size),
                         .loo_eta = ls_field_doubles(job, "loo_eta", size),
                         .hat = ls_field_doubles(job, "hat", (size_t)design.rows),
@@ -45,7 +47,7 @@ SEXP ls_entry_relevance(SEXP spec, SEXP job) {
 
 SEXP ls_entry_unlearn(SEXP spec, SEXP job) {
   const ls_ridge_fit fit = read_fit(spec, job);
-  const size_t size = (size_t)fit.design.rows * (size_t)fit.theta.cols;
+  const size_t size = (size_t)fit.design.rows * (size_t)fit.outputs;
   double *loo_eta = ls_clone(fit.loo_eta, size);
   SEXP slopes = ls_field(job, "slopes");
   ls_unlearn_relevance(fit, ls_as_matrix(ls_field(job, "moves")),

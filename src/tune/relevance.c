@@ -39,6 +39,18 @@ static void invert(smoother *self) {
   ls_mirror_upper(self->inverse);
 }
 
+/* Outputs that share their coefficients move together, and so count as one. */
+static ls_working working_at(ls_ridge_fit fit, const double *eta) {
+  if (fit.outputs == fit.theta.cols) return ls_working_at(fit.loss, eta, fit.outputs);
+  const size_t n = (size_t)fit.design.rows, count = (size_t)fit.outputs;
+  const ls_working sums = {ls_zeros(n), ls_zeros(n)};
+  double *l1 = ls_doubles(n * count), *l2 = ls_doubles(n * count * count);
+  fit.loss->evaluate(fit.loss, eta, (ls_derivatives){.l1 = l1, .l2 = l2});
+  for (size_t at = 0; at < n * count; at++) sums.l1[at % n] += l1[at];
+  for (size_t at = 0; at < n * count * count; at++) sums.l2[at % n] += l2[at];
+  return sums;
+}
+
 static smoother new_smoother(ls_ridge_fit fit) {
   const int n = fit.design.rows;
   smoother self = {.z = fit.design,
@@ -46,7 +58,7 @@ static smoother new_smoother(ls_ridge_fit fit) {
                    .wide = fit.design.cols > n,
                    .lambda = fit.lambda,
                    .roots = ls_doubles((size_t)n),
-                   .at = ls_working_at(fit.loss, fit.eta, fit.theta.cols)};
+                   .at = working_at(fit, fit.eta)};
   const double least = FLOOR * ls_max_abs(self.at.l2, (size_t)n);
   for (int i = 0; i < n; i++) self.roots[i] = sqrt(fmax(self.at.l2[i], least));
   for (int j = 0; j < self.z.cols; j++) {
@@ -100,7 +112,7 @@ void ls_learn_relevance(ls_ridge_fit fit, double *variances, ls_matrix moves) {
   const int n = fit.design.rows, outputs = fit.theta.cols;
   const smoother self = new_smoother(fit);
   const ls_matrix gains = find_gains(&self);
-  const ls_matrix scores = ls_view(ls_working_at(fit.loss, fit.loo_eta, outputs).l1, n, outputs);
+  const ls_matrix scores = ls_view(working_at(fit, fit.loo_eta).l1, n, outputs);
   /* A score times its left-out self has the dispersion times the curvature as its mean. */
   const double dispersion = ls_score_dispersion(self.at, scores, fit.rows);
   double *sizes = ls_zeros((size_t)moves.cols), *steps = ls_doubles((size_t)n);
@@ -153,9 +165,9 @@ void ls_unlearn_relevance(ls_ridge_fit fit, ls_matrix moves, ls_matrix slopes, d
     }
     take_out_fit(&self, parts);
     ls_row_dots(parts, moves, shift);
-    double *eta = ls_column(ls_view(loo_eta, n, outputs), k);
     for (int i = 0; i < n; i++)
-      eta[i] +=
-          shift[i] / self.roots[i] / fmax(1.0 - fit.hat[i] / fit.rows.counts[i] / outputs, FLOOR);
+      shift[i] /= self.roots[i] * fmax(1.0 - fit.hat[i] / fit.rows.counts[i] / outputs, FLOOR);
+    for (int moved = k; moved < fit.outputs; moved += outputs)
+      ls_axpy(1.0, shift, ls_column(ls_view(loo_eta, n, fit.outputs), moved), n);
   }
 }

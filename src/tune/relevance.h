@@ -13,7 +13,8 @@ typedef struct {
   bool centred;     /* a constant in eta is free */
   const double *penalty;
   double lambda;
-  ls_matrix theta; /* the design's columns by outputs */
+  ls_matrix theta; /* the design's columns by outputs, or one column that all outputs share */
+  int outputs;
   const double *eta, *loo_eta, *hat;
   const int *group; /* of each column, from 0 */
 } ls_ridge_fit;

@@ -124,6 +124,9 @@ test_that("a linear blend has coefficients, and no other has", {
   for (method in list(coef, vcov, confint)) {
     expect_error(method(curved), class = "lambdastar_unsupported")
   }
+  ranks <- nic_blend(gear ~ wt + hp, mtcars, "ordinal", members = c("ridge", "lasso"))
+  by_hand <- outer(c(as.matrix(mtcars[c("wt", "hp")]) %*% coef(ranks)[3:4]), coef(ranks)[1:2], `-`)
+  expect_equal(predict(ranks, mtcars), by_hand, ignore_attr = TRUE)
   skip_if_not_installed("Matrix")
   sparse <- nic_blend(Matrix::Matrix(as.matrix(mtcars[-1]), sparse = TRUE), mtcars$mpg)
   expect_equal(predict(sparse), predict(blend), tolerance = 0.03)
@@ -141,13 +144,18 @@ test_that("every kind of response gains from a curve, and survives storage", {
     nic_blend(count ~ a + b + g, rows, poisson(), offset = exposure),
     nic_blend(size ~ a + b + g, rows, Gamma("log"), cluster = id),
     nic_blend(class ~ a + b + g, rows, "multinomial"),
+    nic_blend(class ~ a + b + g, rows, "ordinal"),
+    nic_blend(count ~ a + b + g + offset(exposure), rows, "negbin"),
     nic_blend(time ~ a + b + g, rows, "cox")
   )
+  withr::local_pdf(NULL)
   for (blend in blends) {
     expect_lt(sum(blend$weights[c("ridge", "lasso")]), 0.25)
     expect_lt(blend$loo_loss, blend$members$lasso$loo_loss)
     expect_gt(blend$loo_loss, blend$loss)
     expect_equal(predict(blend, rows, "response"), fitted(blend))
+    expect_gt(cross_validate(blend, rows$id %% 2)$metrics[["loss"]], blend$loss)
+    expect_true(all(plot(blend, "b")$error > 0))
     for (stored in list(blend, slim(blend))) {
       expect_equal(predict(unserialize(serialize(stored, NULL)), rows), predict(blend))
     }
