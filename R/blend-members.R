@@ -20,15 +20,23 @@ build_members <- function(kinds, problem) {
     members$kernel <- unlearn_relevance(fit_member(problem, model), additive$relevance)
     members$plain_kernel <- fit_member(problem, model_kernel())
   }
-  for (name in names(members)) members[[name]]$rule <- c(tuned_rule(), member = name)
+  for (name in names(members)) {
+    members[[name]]$rule <- c(member_rule(members[[name]]$problem$model), member = name)
+  }
   members
+}
+
+# The stable choice guards against a ridge that nears interpolation by chance. A good kernel fit
+# has nearly as many degrees of freedom as rows, and would be held far too smooth.
+member_rule <- function(model) {
+  tuned_rule(choice = if (inherits(model, "lambdastar_kernel")) "min" else "stable")
 }
 
 fit_member <- function(problem, model, penalty = penalty_ridge()) {
   problem$model <- read_model(model)
   problem <- prepare_problem(problem, penalty)
   release_basis(problem)
-  apply_rule(tuned_rule(), problem)
+  apply_rule(member_rule(model), problem)
 }
 
 # R would otherwise hold several members' large bases at once.
