@@ -20,7 +20,8 @@
 #' over the values drawn. The band is two standard errors on either side, from the members' own and
 #' from their disagreement. It takes the weights and relevances as known, and a blend of lassos
 #' alone has none. The rug marks the fitted values of the variable. Terms of several numeric
-#' columns are not drawn.
+#' columns are not drawn. Where the rug thins out a curve levels off, and the band can miss a truth
+#' that does not.
 #'
 #' @param x,object A blend from [nic_blend()], or its summary.
 #' @param digits The number of significant digits.

@@ -59,7 +59,8 @@ An effect is the mean link of those rows when the variable is set to each value,
 over the values drawn. The band is two standard errors on either side, from the members' own and
 from their disagreement. It takes the weights and relevances as known, and a blend of lassos
 alone has none. The rug marks the fitted values of the variable. Terms of several numeric
-columns are not drawn.
+columns are not drawn. Where the rug thins out a curve levels off, and the band can miss a truth
+that does not.
 }
 
 \examples{

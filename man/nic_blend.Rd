@@ -103,6 +103,8 @@ with intervals.
 }
 
 
+The kernels take \code{choice = "min"}, and the others \code{"stable"}.
+
 A variable's relevance is the posterior mean square of its coefficients: one step of EM for their
 prior variance. It is learned from the response, so each left-out prediction is corrected, to
 first order, for its own row's part in that.
