@@ -7,7 +7,7 @@ new_coordinates <- function(problem, coding) {
   centred <- is_centred(problem$model, problem)
   recoding <- find_recoding(blueprint, coding, centred)
   recoding <- c(recoding, penalty_blocks(problem$penalty, problem, recoded_from(recoding)))
-  recoding <- c(recoding, held_block(blueprint))
+  recoding <- c(recoding, held_block(blueprint, coding))
   moments <- if (is_parted(problem)) {
     summarize_parts(problem, recoding)
   } else {

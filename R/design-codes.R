@@ -144,11 +144,11 @@ without_codes <- function(problem) {
   problem
 }
 
-# A plain linear model does, under a penalty that rotating the factor's coefficients leaves alone.
+# A plain linear model does, under a penalty for which no level is special.
 takes_codes <- function(problem) {
   needs <- unlist(lapply(problem_parts(problem), \(part) part_capabilities(part)$needs))
   is_plain_linear(problem$model) && problem$intercept && !"dense" %in% needs &&
-    penalty_coding(problem$penalty, problem$blueprint) == "orthonormal"
+    penalty_coding(problem$penalty, problem$blueprint) != "given"
 }
 
 is_plain_linear <- function(model) class(model)[[1]] == "lambdastar_linear"

@@ -1,14 +1,15 @@
 # The recoding of a factor that is held as codes (design-codes.R). Its block has no `map`, which
 # would be as large as the square of the levels, but the products with it are the same.
 
-held_block <- function(blueprint) {
+held_block <- function(blueprint, coding) {
   name <- held_name(blueprint)
   if (length(name) == 0) {
     return(list())
   }
   names <- c(rownames(variable_uses(blueprint)), name)
   from <- which(blueprint$assign == lone_term(blueprint$terms, names, match(name, names)))
-  block <- list(from = from, source = rep(from[[1]], length(from)))
+  width <- length(from) + (coding == "indicator")
+  block <- list(from = from, source = rep(from[[1]], width), coding = coding)
   list(c(block, blueprint$factors[[name]]$held))
 }
 
@@ -16,14 +17,20 @@ is_held_block <- function(block) is.null(block[["map"]])
 
 # The next two are symmetric_contrasts() times `values`, and its transpose times `effects`.
 
-helmert_expand <- function(values) {
+to_effects <- function(block, values) {
+  if (block$coding == "indicator") {
+    return(values)
+  }
   j <- seq_len(nrow(values))
   own <- helmert_steps(nrow(values) + 1) * values
   later <- running_sums(own[rev(j), , drop = FALSE])[rev(j), , drop = FALSE]
   rbind(0, j * own) - rbind(later, 0)
 }
 
-helmert_reduce <- function(effects) {
+from_effects <- function(block, effects) {
+  if (block$coding == "indicator") {
+    return(effects)
+  }
   j <- seq_len(nrow(effects) - 1)
   earlier <- running_sums(effects[j, , drop = FALSE])
   helmert_steps(nrow(effects)) * (j * effects[j + 1, , drop = FALSE] - earlier)
@@ -50,16 +57,16 @@ map_times <- function(block, values) {
   if (!is_held_block(block)) {
     return(block$map %*% values)
   }
-  effects <- helmert_expand(values)
+  effects <- to_effects(block, values)
   baseline <- crossprod(baseline_weights(block), effects)
-  effects[-block$reference, , drop = FALSE] - rep(baseline, each = nrow(values))
+  effects[-block$reference, , drop = FALSE] - rep(baseline, each = block$count - 1)
 }
 
 map_crossprod <- function(block, values) {
   if (!is_held_block(block)) {
     return(crossprod(block$map, values))
   }
-  helmert_reduce(by_level(block, values, 0) - outer(baseline_weights(block), colSums(values)))
+  from_effects(block, by_level(block, values, 0) - outer(baseline_weights(block), colSums(values)))
 }
 
 map_solve <- function(block, values) {
@@ -67,7 +74,11 @@ map_solve <- function(block, values) {
     solution <- qr.coef(qr(block$map), values)
     return(replace(solution, is.na(solution), 0))
   }
-  helmert_reduce(by_level(block, values, block$value * colSums(values))) / (1 - 1 / block$count)
+  effects <- by_level(block, values, block$value * colSums(values))
+  if (block$coding == "indicator") {
+    return(effects - rep(effects[block$count, ], each = block$count))
+  }
+  from_effects(block, effects) / (1 - 1 / block$count)
 }
 
 by_level <- function(block, values, reference) {
@@ -102,26 +113,35 @@ recoded_moments <- function(recoding, x, weights) {
   shares <- rowsum(c(weights, numeric(block$count)), c(parts$codes, seq_len(block$count)))
   shares <- shares / sum(shares)
   own <- list(
-    mean = helmert_reduce(shares - baseline_weights(block)),
+    mean = from_effects(block, shares - baseline_weights(block)),
     spread = sqrt(sum(shares * (1 - shares)) / block$count)
   )
   moments <- native_columns(parts$others, weights)
-  Map(\(old, name) c(old, rep_len(own[[name]] %||% 0, block$count - 1)), moments, names(moments))
+  width <- length(block$source)
+  Map(\(old, name) c(old, rep_len(own[[name]] %||% 0, width)), moments, names(moments))
 }
 
-# What read_factor() in src/r/parts_predictor.c takes. Rows of one level leave a plain design.
+# What src/r/parts_predictor.c takes. A lasso gets sparse indicators, and a ridge the codes.
 held_spec <- function(coordinates, x) {
   parts <- split_held(coordinates$recoding, x)
-  own <- coordinates$columns > ncol(parts$others)
-  spec <- c(
-    list(kind = "linear", x = parts$others, intercept = TRUE),
-    lapply(coordinates[c("columns", "center", "scale")], `[`, !own)
-  )
+  block <- parts$block
+  spec <- coordinates[c("columns", "center", "scale", "intercept")]
+  own <- spec$columns > ncol(parts$others)
   if (!any(own)) {
-    return(spec)
+    return(c(spec, list(kind = "linear", x = parts$others)))
   }
-  scale <- coordinates$scale[own][[1]]
-  center <- coordinates$center[own] + helmert_reduce(as.matrix(baseline_weights(parts$block)))
-  unit <- sqrt(1 - 1 / parts$block$count) / scale
-  c(replace(spec, "kind", "factor"), list(codes = parts$codes, shift = center / scale, unit = unit))
+  # The recoding measures from the user's baseline, and C from zero.
+  spec$center[own] <- spec$center[own] + from_effects(block, as.matrix(baseline_weights(block)))
+  if (block$coding == "indicator") {
+    indicators <- Matrix::sparseMatrix(
+      seq_along(parts$codes), parts$codes,
+      x = 1, dims = c(nrow(x), block$count)
+    )
+    return(c(spec, list(kind = "sparse", x = cbind(parts$others, indicators))))
+  }
+  scale <- spec$scale[own][[1]]
+  c(lapply(spec[1:3], `[`, !own), list(
+    kind = "factor", x = parts$others, intercept = TRUE, codes = parts$codes,
+    shift = spec$center[own] / scale, unit = sqrt(1 - 1 / block$count) / scale
+  ))
 }

@@ -160,7 +160,7 @@ across_recoding <- function(recoding, values, p, forward, move) {
     return(values)
   }
   plain <- seq_len(p)[-recoded_from(recoding)]
-  widths <- vapply(recoding, \(block) ncol(block[["map"]]) %||% length(block$from), 1L)
+  widths <- vapply(recoding, \(block) ncol(block[["map"]]) %||% length(block$source), 1L)
   ends <- length(plain) + cumsum(widths)
   out <- matrix(0, if (forward) max(ends) else p, ncol(values))
   sides <- function(design, recoded) {

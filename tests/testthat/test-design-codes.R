@@ -125,12 +125,26 @@ test_that("other parts give the dense route's answer, with the codes or without"
   calls <- expression(
     nic_alpha(y ~ a + f, d, cluster = id), plugin_ridge(y ~ a + f, d),
     nic_alpha(y ~ a + f, d, family = loss_huber()), nic_alpha(g ~ a + f, d, family = "multinomial"),
-    nic_alpha(y ~ a + f, d, penalty = penalty_lasso()), nic_alpha(y ~ a + f, d, penalty = target),
+    nic_alpha(y ~ a + f, d, penalty = target),
     nic_alpha(y ~ a + f, d, intercept = FALSE), nic_alpha(y ~ a * f, d),
     nic_alpha(y ~ a + f, d, contrasts = list(f = "contr.helmert")),
     fit_penalized(y ~ a + f, d, lambda = 3, penalty = penalty_ridge(factor = c(fl0002 = 0)))
   )
   for (call in calls) expect_same(both_routes(eval(call)), summaries, 1e-3)
+})
+
+test_that("a lasso on the codes is the dense one", {
+  for (coding in c("contr.treatment", "contr.sum")) {
+    fits <- both_routes(
+      nic_alpha(y ~ a + f + g, d, penalty = penalty_lasso(), contrasts = list(f = coding))
+    )
+    expect_s4_class(fits$held$problem$x, "dgCMatrix")
+    expect_same(fits, summaries, 1e-4)
+    expect_same(fits, \(fit) predict(slim(fit), d), 1e-4)
+    expect_same(fits, \(fit) suppressMessages(confint(fit, "a")), 1e-4)
+    inverse <- \(fit) model_map_inverse(upgrade_fit(fit)$problem$model) %*% coef(fit)
+    expect_same(fits, \(fit) model_map(upgrade_fit(fit)$problem$model, inverse(fit)), 1e-4)
+  }
 })
 
 test_that("a held fit can be blended", {
