@@ -6,6 +6,17 @@
 #' `predict()` takes one as `newdata`. It is centred and scaled without being
 #' made dense, so the model is the same as for `as.matrix(x)`.
 #'
+#' @section Factors with many levels:
+#' A formula holds its largest factor as a code for each row, where that saves time and the
+#' Matrix package is installed. A ridge's time and memory then grow only with the rows plus the
+#' levels, and its results are exactly those of a dense design. A lasso gets sparse indicators.
+#' Coefficients keep the factor's contrasts, and [model.matrix()] is still a plain matrix.
+#'
+#' The factor must interact with nothing, beside an intercept, and have treatment, SAS or sum
+#' contrasts. Other factors have dense columns. So does this one with several classes, Cox's
+#' model, tasks, a blend, a model that is not linear, or a penalty that singles out its levels.
+#' Debiased intervals and the theory factor a matrix with a side for each level.
+#'
 #' @section Large problems:
 #' While the rows or the columns number at most `control$factor_limit`, 2,000 by
 #' default, the Hessian is factored and the results are those of a dense `x`.

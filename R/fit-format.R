@@ -24,7 +24,7 @@
 #' @section The problem:
 #' | field | holds |
 #' |---|---|
-#' | `x` | the design of the fitted rows, without its intercept |
+#' | `x` | the design of the fitted rows, without its intercept; it may be [sparse][sparse_x] |
 #' | `y`, `weights`, `offset`, `trials`, `task`, `cluster` | their other values |
 #' | `copy`, `is_table` | what repeated rows and weights [stand for][clusters] |
 #' | `weightless` | the same for rows of weight 0, and their positions `at` |

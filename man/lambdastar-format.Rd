@@ -31,7 +31,7 @@ A fitter or a penalty may add fields, which its own page lists.
 \section{The problem}{
 \tabular{ll}{
    field \tab holds \cr
-   \code{x} \tab the design of the fitted rows, without its intercept \cr
+   \code{x} \tab the design of the fitted rows, without its intercept; it may be \link[=sparse_x]{sparse} \cr
    \code{y}, \code{weights}, \code{offset}, \code{trials}, \code{task}, \code{cluster} \tab their other values \cr
    \code{copy}, \code{is_table} \tab what repeated rows and weights \link[=clusters]{stand for} \cr
    \code{weightless} \tab the same for rows of weight 0, and their positions \code{at} \cr
