@@ -122,8 +122,7 @@ contrast_columns <- function(codes, coding) {
 
 # The codes again, from a design in which the held `block` has its columns.
 held_codes <- function(block, x) {
-  numbers <- replace(numeric(ncol(x)), block$from, seq_len(block$count)[-block$reference])
-  codes <- as.vector(x %*% numbers)
+  codes <- as.vector(x[, block$from, drop = FALSE] %*% seq_len(block$count)[-block$reference])
   as.integer(replace(codes, codes <= 0, block$reference))
 }
 

@@ -1,10 +1,10 @@
-# A formula with ten numbers and a factor of many levels: beside cv.glmnet on a sparse matrix, and as
-# the rows and levels grow.
+# A formula with ten numbers and a factor of many levels: beside cv.glmnet on a sparse matrix, and
+# as the rows and levels grow.
 #
 #   OPENBLAS_NUM_THREADS=1 Rscript factors.R [peer | lasso | growth]
 #
-# Our time includes reading the formula, and the peer's does not. For `growth` each fit has a process
-# of its own, whose peak memory is read from /proc, so only on Linux.
+# Our time includes reading the formula, and the peer's does not. For `growth` each fit has its own
+# process, whose peak memory is read from /proc, so only on Linux.
 
 library(lambdastar)
 source(system.file("bench", "timing.R", package = "lambdastar"))

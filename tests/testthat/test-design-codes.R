@@ -16,7 +16,7 @@ both_routes <- function(code) {
 }
 
 expect_same <- function(fits, read, tolerance = 1e-6) {
-  expect_equal(read(fits$held), read(fits$dense), tolerance = tolerance)
+  testthat::expect_equal(read(fits$held), read(fits$dense), tolerance = tolerance)
 }
 
 level_data <- function(n = 300, levels = 40) {
@@ -145,6 +145,14 @@ test_that("a lasso on the codes is the dense one", {
     inverse <- \(fit) model_map_inverse(upgrade_fit(fit)$problem$model) %*% coef(fit)
     expect_same(fits, \(fit) model_map(upgrade_fit(fit)$problem$model, inverse(fit)), 1e-4)
   }
+})
+
+test_that("an infinite value beside the codes is refused by name", {
+  d$a[[3]] <- Inf
+  expect_no_warning(expect_error(
+    with_least_work(0, nic_alpha(y ~ a + f, d)), "Inf in column \"a\", row 3",
+    class = "lambdastar_bad_input"
+  ))
 })
 
 test_that("a held fit can be blended", {
