@@ -26,24 +26,22 @@ static void take_data_part(ls_levels_form *self, const double *l2) {
     double *means = ls_column(self->means, j);
     ls_level_sums(factor, ls_column(self->x, j), l2, means);
     for (int l = 0; l < factor->levels; l++)
-      means[l] = self->w[l] > 0.0 ? means[l] / self->w[l] : 0.0;
+      means[l] = self->w[l] == 0.0 ? 0.0 : means[l] / self->w[l];
     ls_add_effects(factor, -1.0, means, ls_column(deviations, j));
   }
-  double *roots = ls_doubles((size_t)factor->n);
-  for (int i = 0; i < factor->n; i++) roots[i] = sqrt(fmax(l2[i], 0.0));
-  ls_scale_rows(deviations, roots);
   ls_fill_matrix(self->within, 0.0);
-  ls_add_long_outer(1.0, deviations, LS_TRANSPOSED, self->within);
+  ls_gram_by_rows(ls_linear_predictor(deviations), l2, ls_all(deviations.cols), self->within);
 }
 
-/* Sets E^-1, and the determinant and rank of the intercept's and the factor's part of H. */
+/* Sets E^-1, and the determinant and rank of the intercept's and the factor's part of H. Where the
+   loss curves downwards, E^-1 is made definite, so that a Newton step still descends. */
 static ls_status factor_levels(ls_levels_form *self, double d) {
   const int levels = self->factor->levels;
   double log_det = 0.0, kept = 0.0, shared = 0.0;
   int rank = 0, negative = 0;
   for (int l = 0; l < levels; l++) {
     const double pivot = self->w[l] + d;
-    self->own[l] = pivot == 0.0 ? 0.0 : 1.0 / pivot;
+    self->own[l] = pivot == 0.0 ? 0.0 : 1.0 / (d < 0.0 ? pivot : fabs(pivot));
     self->q[l] = isinf(d) ? 1.0 : d * self->own[l];
     kept += self->w[l] * self->own[l];
     shared += self->w[l] * self->q[l];
@@ -52,13 +50,13 @@ static ls_status factor_levels(ls_levels_form *self, double d) {
     negative += pivot < 0.0;
   }
   if (!isfinite(kept + shared)) return LS_NOT_FINITE;
-  self->common = shared == 0.0 ? 0.0 : 1.0 / shared;
+  self->common = shared == 0.0 ? 0.0 : 1.0 / (d < 0.0 ? shared : fabs(shared));
   self->base.rank = isinf(d) ? 1 : rank;
   self->base.log_det =
       isinf(d) ? log(shared)
                : log_det + log(fabs(kept)) + 2.0 * (levels - 1) * log(self->factor->unit);
   /* With d < 0, the term of rank one can make up for one negative pivot. */
-  if (negative > (kept < 0.0)) return LS_INDEFINITE;
+  if (d < 0.0 ? negative > (kept < 0.0) : negative > 0 || shared < 0.0) return LS_INDEFINITE;
   return rank < levels ? LS_SINGULAR : LS_OK;
 }
 
@@ -99,7 +97,7 @@ static ls_status factor_dense(ls_levels_form *self, const bool *is_free) {
     /* Of a column that the levels determine, only rounding is left. */
     const double between = ls_weighted_squares(ls_column(self->means, j), self->w, levels, 0.0);
     ls_column(s, j)[j] += self->penalty[j];
-    if (!is_free[j] || fabs(ls_column(s, j)[j]) <= self->schur->negligible * between)
+    if (!is_free[j] || fabs(ls_column(s, j)[j]) <= self->schur->negligible * fabs(between))
       isolate(s, j, is_free[j] ? 0.0 : 1.0);
   }
   const ls_status status = ls_root_factor(self->schur);

@@ -37,7 +37,7 @@ typedef struct {
 } ls_levels_form;
 
 /* Whether the predictor has a factor, whose columns each penalty treats alike beside a free
-   intercept. The form also needs diagonal penalties and a loss that is convex in each row. */
+   intercept. */
 bool ls_has_levels_form(const ls_problem *problem);
 int ls_levels_side(const ls_problem *problem);
 ls_curvature *ls_levels_curvature(const ls_problem *problem);

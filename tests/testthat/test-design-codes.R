@@ -81,6 +81,11 @@ test_that("the form of H agrees at every kind of strength", {
   )
 })
 
+test_that("a loss that curves downwards in some rows has the dense fit", {
+  fits <- both_routes(nic_alpha(z ~ a + f, d, binomial("cauchit"), choice = "min"))
+  expect_same(fits, summaries, 1e-3)
+})
+
 test_that("a column that the levels determine is seen to be", {
   free <- penalty_ridge(factor = c(f = 0, nested = 0))
   fits <- both_routes(fit_penalized(y ~ a + nested + f, d, lambda = 2, penalty = free))
