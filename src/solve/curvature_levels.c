@@ -2,7 +2,7 @@
 
 bool ls_has_levels_form(const ls_problem *problem) {
   const ls_predictor *predictor = problem->predictor;
-  if (predictor->factor == NULL) return false;
+  if (predictor->factor == NULL || problem->units.largest > predictor->m) return false;
   const int first = predictor->factor->dense->m;
   for (int a = 0; a < problem->penalties.count; a++) {
     const double *diagonal = problem->penalties.each[a]->diagonal;
@@ -14,7 +14,9 @@ bool ls_has_levels_form(const ls_problem *problem) {
   return true;
 }
 
-int ls_levels_side(const ls_problem *problem) { return problem->predictor->factor->dense->m; }
+int ls_levels_side(const ls_problem *problem) {
+  return (int)fmax(problem->predictor->factor->dense->m, problem->units.largest);
+}
 
 static void take_data_part(ls_levels_form *self, const double *l2) {
   const ls_factor *factor = self->factor;
@@ -170,15 +172,35 @@ static void solve(ls_curvature *base, double *v) {
   ls_scratch_release(mark);
 }
 
+static void find_z(ls_levels_form *self) {
+  if (self->has_z) return;
+  ls_gemm(1.0, self->x, LS_PLAIN, self->root, LS_PLAIN, 0.0, self->z);
+  for (int j = 0; j < self->z.cols; j++)
+    ls_add_effects(self->factor, -1.0, ls_column(self->shrunken, j), ls_column(self->z, j));
+  self->has_z = true;
+}
+
+static void block(ls_curvature *base, ls_index rows, ls_matrix h) {
+  ls_levels_form *self = (ls_levels_form *)base;
+  const void *mark = ls_scratch_mark();
+  const ls_matrix z = ls_new_matrix(rows.count, self->z.cols);
+  find_z(self);
+  for (int j = 0; j < z.cols; j++) ls_gather(ls_column(self->z, j), rows, ls_column(z, j));
+  for (int b = 0; b < rows.count; b++) {
+    const int l = self->factor->codes[rows.at[b]];
+    for (int a = 0; a <= b; a++) {
+      const int k = self->factor->codes[rows.at[a]];
+      ls_column(h, b)[a] = (k == l) * self->own[l] + self->common * self->q[k] * self->q[l];
+    }
+  }
+  ls_add_outer(1.0, z, LS_PLAIN, h);
+  ls_scratch_release(mark);
+}
+
 static const double *leverages(ls_curvature *base, const ls_point *point, double *h) {
   (void)point;
   ls_levels_form *self = (ls_levels_form *)base;
-  if (!self->has_z) {
-    ls_gemm(1.0, self->x, LS_PLAIN, self->root, LS_PLAIN, 0.0, self->z);
-    for (int j = 0; j < self->z.cols; j++)
-      ls_add_effects(self->factor, -1.0, ls_column(self->shrunken, j), ls_column(self->z, j));
-    self->has_z = true;
-  }
+  find_z(self);
   ls_row_dots(self->z, self->z, h);
   for (int i = 0; i < self->z.rows; i++) {
     const int l = self->factor->codes[i];
@@ -197,6 +219,7 @@ ls_curvature *ls_levels_curvature(const ls_problem *problem) {
                                     .factor = factor,
                                     .solve = solve,
                                     .leverages = leverages,
+                                    .block = block,
                                     .contract = ls_contract_levels,
                                     .active = ls_all(predictor->m),
                                     .refresh_cost = 2 + x.cols / 12},

@@ -37,7 +37,7 @@ typedef struct {
 } ls_levels_form;
 
 /* Whether the predictor has a factor, whose columns each penalty treats alike beside a free
-   intercept. */
+   intercept; and no cluster has more rows than H would have. */
 bool ls_has_levels_form(const ls_problem *problem);
 int ls_levels_side(const ls_problem *problem);
 ls_curvature *ls_levels_curvature(const ls_problem *problem);

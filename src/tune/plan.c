@@ -171,7 +171,7 @@ static const form forms[] = {
     {{CORNERS, 0},                                     NULL,                   free_count,      AS_GIVEN},
     {{SUMMED, 0},                                      ls_dense_curvature,     full_side,    AS_GIVEN},
     {{TASKS, NO_ROW_FORM | SEVERAL},                   ls_tasks_curvature,     ls_tasks_side,   AS_GIVEN},
-    {{LEVELS, NO_ROW_FORM},                            ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
+    {{LEVELS, COX | COUPLED},                          ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
     {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL},         ls_spectral_curvature,  ls_rotated_side, ALWAYS},
     {{SPARSE | LARGE, COUPLED},               ls_iterative_curvature, no_side,         AS_GIVEN},
     {{SPARSE | CLASSES | WIDE, COUPLED},               ls_classes_curvature,   wide_side,       AS_GIVEN},
