@@ -129,7 +129,7 @@ test_that("other parts give the dense route's answer, with the codes or without"
   target <- penalty_ridge(target = c(f = 0.3))
   calls <- expression(
     nic_alpha(y ~ a + f, d, cluster = id), nic_alpha(z ~ a + f, d, binomial(), cluster = f),
-    nic_alpha(y ~ a + f, d, cluster = g), nic_alpha(y ~ a + f, d, lower = c(a = 1)),
+    nic_alpha(y ~ a + f, d, cluster = g), nic_alpha(y ~ a + f, d, upper = c(a = 0.1)),
     nic_alpha(y ~ a + f, d, penalty = penalty_lasso(groups = "terms")), plugin_ridge(y ~ a + f, d),
     nic_alpha(y ~ a + f, d, family = loss_huber()), nic_alpha(g ~ a + f, d, family = "multinomial"),
     nic_alpha(y ~ a + f, d, penalty = target),
