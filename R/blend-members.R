@@ -21,22 +21,24 @@ build_members <- function(kinds, problem) {
     members$plain_kernel <- fit_member(problem, model_kernel())
   }
   for (name in names(members)) {
-    members[[name]]$rule <- c(member_rule(members[[name]]$problem$model), member = name)
+    members[[name]]$rule <- c(member_rule(members[[name]]$problem), member = name)
   }
   members
 }
 
-# The stable choice guards against a ridge that nears interpolation by chance. A good kernel fit
-# has nearly as many degrees of freedom as rows, and would be held far too smooth.
-member_rule <- function(model) {
-  tuned_rule(choice = if (inherits(model, "lambdastar_kernel")) "min" else "stable")
+# A good kernel fit to measurements has nearly as many degrees of freedom as rows, and the stable
+# choice would hold it too smooth. Classes, counts and survival times can separate, and need it.
+member_rule <- function(problem) {
+  is_plain <- inherits(problem$model, "lambdastar_kernel") &&
+    !lacks_capability(problem$loss, "row_sum") && loss_spec(problem$loss, problem)$events == 0
+  tuned_rule(choice = if (is_plain) "min" else "stable")
 }
 
 fit_member <- function(problem, model, penalty = penalty_ridge()) {
   problem$model <- read_model(model)
   problem <- prepare_problem(problem, penalty)
   release_basis(problem)
-  apply_rule(member_rule(model), problem)
+  apply_rule(member_rule(problem), problem)
 }
 
 # R would otherwise hold several members' large bases at once.

@@ -14,7 +14,7 @@
 #' | `kernel` | a smooth [model_kernel()], whose distances weigh the variables by those relevances |
 #' | `plain_kernel` | [model_kernel()] as it comes; asking for `"kernel"` gives both |
 #'
-#' The kernels take `choice = "min"`, and the others `"stable"`.
+#' For a measured response the kernels take `choice = "min"`. All else is `"stable"`.
 #'
 #' A variable's relevance is the posterior mean square of its coefficients: one step of EM for their
 #' prior variance. It is learned from the response, so each left-out prediction is corrected, to

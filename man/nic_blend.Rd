@@ -103,7 +103,7 @@ with intervals.
 }
 
 
-The kernels take \code{choice = "min"}, and the others \code{"stable"}.
+For a measured response the kernels take \code{choice = "min"}. All else is \code{"stable"}.
 
 A variable's relevance is the posterior mean square of its coefficients: one step of EM for their
 prior variance. It is learned from the response, so each left-out prediction is corrected, to

@@ -78,6 +78,12 @@ test_that("a blend finds curves and interactions, and says so", {
   expect_equal(held$metrics[["loss"]], blend$loo_loss, tolerance = 0.3)
 })
 
+test_that("classes that separate get no confident kernel", {
+  rows <- curved_rows(40)
+  blend <- nic_blend(b > 0 ~ sign(b) + d, rows, binomial())
+  expect_lt(max(abs(predict(blend$members$kernel))), 6)
+})
+
 test_that("with nothing to learn, the left-out loss is that of the mean", {
   blend <- nic_blend(mpg ~ 1, mtcars)
   expect_equal(blend$loo_loss, sum(((mtcars$mpg - mean(mtcars$mpg)) * 32 / 31)^2) / 2)
