@@ -99,12 +99,7 @@ penalty_lasso <- function(mix = 1, factor = 1, groups = NULL, relax = FALSE, max
     max_size, "max_size", "one whole number, 1 or more", \(x) x >= 1 & x == round(x), 1
   )
   ridge <- penalty_ridge(factor = factor, groups = groups)
-  if (relax != 0 && (mix != 1 || !is.null(groups))) {
-    bad_input("relax", "is for the plain lasso, with `mix = 1` and no `groups`.")
-  }
-  if (mix == 0 && (!is.null(groups) || is.finite(max_size))) {
-    bad_input("mix", "is 0, which selects nothing, so there can be no `groups` or `max_size`.")
-  }
+  check_lasso_settings(mix, groups, relax, max_size)
   if (mix == 0) {
     return(ridge)
   }
@@ -113,6 +108,15 @@ penalty_lasso <- function(mix = 1, factor = 1, groups = NULL, relax = FALSE, max
   if (relax != 0) penalty$relax <- relax
   if (is.finite(max_size)) penalty$max_size <- unname(max_size)
   penalty
+}
+
+check_lasso_settings <- function(mix, groups, relax, max_size) {
+  if (relax != 0 && (mix != 1 || !is.null(groups))) {
+    bad_input("relax", "is for the plain lasso, with `mix = 1` and no `groups`.")
+  }
+  if (mix == 0 && (!is.null(groups) || is.finite(max_size))) {
+    bad_input("mix", "is 0, which selects nothing, so there can be no `groups` or `max_size`.")
+  }
 }
 
 check_share <- function(value, argument, others) {

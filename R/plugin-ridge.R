@@ -46,10 +46,12 @@ plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
     kind = "plugin", choice = check_choice(choice, choices, "choice"),
     stein = check_flag(stein, "stein"),
     calibrate = check_choice(calibrate, c("auto", "never", "always"), "calibrate"),
-    sigma = if (!is.null(sigma)) check_positive(sigma, "sigma")
+    sigma = read_sigma(sigma)
   )
   fit_by_rule(rule, read_problem(environment(), match.call(), parent.frame()))
 }
+
+read_sigma <- function(sigma) if (!is.null(sigma)) check_positive(sigma, "sigma")
 
 # The closed form and the calibrated fit are two trials for the rule to choose between.
 choose_plugin <- function(rule, problem) {
