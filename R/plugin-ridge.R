@@ -46,12 +46,10 @@ plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
     kind = "plugin", choice = check_choice(choice, choices, "choice"),
     stein = check_flag(stein, "stein"),
     calibrate = check_choice(calibrate, c("auto", "never", "always"), "calibrate"),
-    sigma = read_sigma(sigma)
+    sigma = if (!is.null(sigma)) check_positive(sigma, "sigma")
   )
   fit_by_rule(rule, read_problem(environment(), match.call(), parent.frame()))
 }
-
-read_sigma <- function(sigma) if (!is.null(sigma)) check_positive(sigma, "sigma")
 
 # The closed form and the calibrated fit are two trials for the rule to choose between.
 choose_plugin <- function(rule, problem) {
