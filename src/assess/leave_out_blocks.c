@@ -6,6 +6,7 @@
    F is the whitened J or the Cholesky factor of h, whichever is narrower. The step
    is exact for squared loss. A unit's entries of eta are ordered by output. */
 #include "assess/leave_out_blocks.h"
+#include "assess/whitened.h"
 #include "linalg/small.h"
 
 struct ls_stepper {
@@ -153,15 +154,23 @@ void ls_step_clusters(ls_stepper *self, const ls_point *point, ls_predictor *row
   const int wanted = ls_block_rows(active.count) / self->outputs;
   const int room = wanted > units.largest ? wanted : units.largest;
   double *buffer = ls_new_matrix(room * self->outputs, active.count).at;
+  const ls_whitener *sparse =
+      root && ls_one_output(rows)->sparse ? ls_new_whitener(rows, active, root) : NULL;
   begin(self, point, active.count, out);
   for (int lead = 0, end = 0; lead < units.count; lead = end) {
     ls_allow_interrupt();
     while (end < units.count && units.first[end + 1] - units.first[lead] <= room) end++;
     const ls_matrix batch =
         ls_view(buffer, (units.first[end] - units.first[lead]) * self->outputs, active.count);
-    for (int u = lead; u < end; u++)
-      ls_read_unit(rows, ls_unit_rows(units, u), active, ls_rows(batch, place(self, lead, u)));
-    if (root) ls_root_whiten(root, batch);
+    for (int u = lead; u < end; u++) {
+      const ls_matrix own = ls_rows(batch, place(self, lead, u));
+      if (sparse) {
+        ls_whiten_sparse_rows(sparse, ls_unit_rows(units, u), own);
+      } else {
+        ls_read_unit(rows, ls_unit_rows(units, u), active, own);
+      }
+    }
+    if (root && !sparse) ls_root_whiten(root, batch);
     for (int u = lead; u < end; u++)
       step(self, point, u, narrow(self, ls_rows(batch, place(self, lead, u))), out);
   }

@@ -38,6 +38,9 @@ void ls_sparse_pull(const ls_sparse *self, ls_index active, const double *u, dou
 /* out = J diag(weights) J' */
 void ls_sparse_kernel(const ls_sparse *self, const double *weights, ls_matrix out);
 
+/* out_j = J_j' a J_j for each column, with a in both triangles. */
+void ls_sparse_column_forms(const ls_sparse *self, ls_matrix a, double *out);
+
 /* out_i = the sum over active j of J_ij^2 / (diagonal_j - weights_i J_ij^2): a row's
    leverage in a diagonal matrix, less its own share of that where S has an entry. */
 void ls_sparse_row_ratios(const ls_sparse *self, ls_index active, const double *diagonal,

@@ -46,6 +46,25 @@ void ls_sparse_kernel(const ls_sparse *self, const double *weights, ls_matrix ou
   ls_scratch_release(mark);
 }
 
+void ls_sparse_column_forms(const ls_sparse *self, ls_matrix a, double *out) {
+  const ls_lines s = self->columns;
+  const void *mark = ls_scratch_mark();
+  double *sums = ls_doubles((size_t)s.length);
+  for (int i = 0; i < s.length; i++) sums[i] = ls_sum(ls_column(a, i), (size_t)s.length);
+  const double total = ls_sum(sums, (size_t)s.length);
+  for (int j = 0; j < s.lines; j++) {
+    if (j % 256 == 0 || s.first[j + 1] - s.first[j] > 256) ls_allow_interrupt();
+    out[j] = self->shift[j] * self->shift[j] * total;
+    for (size_t b = s.first[j]; b < s.first[j + 1]; b++) {
+      const double *column = ls_column(a, s.place[b]);
+      double half = 0.5 * column[s.place[b]] * s.value[b] - self->shift[j] * sums[s.place[b]];
+      for (size_t at = s.first[j]; at < b; at++) half += column[s.place[at]] * s.value[at];
+      out[j] += 2.0 * half * s.value[b];
+    }
+  }
+  ls_scratch_release(mark);
+}
+
 void ls_sparse_row_ratios(const ls_sparse *self, ls_index active, const double *diagonal,
                           const double *weights, double *out) {
   const ls_lines s = self->columns;

@@ -134,6 +134,8 @@ bool ls_cholesky(ls_matrix a);
 /* x = op(u)^-1 x */
 void ls_triangular_solve(ls_matrix u, ls_side side, double *x);
 void ls_triangular_invert(ls_matrix u);
+/* out = u u', for a u with zeros below its diagonal. */
+void ls_triangular_outer(ls_matrix u, ls_matrix out);
 /* b = b u, b = u b, and b = u' b */
 void ls_times_triangular(ls_matrix b, ls_matrix u);
 void ls_triangular_times(ls_matrix u, ls_matrix b);

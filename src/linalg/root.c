@@ -138,7 +138,11 @@ void ls_root_color(ls_root *root, ls_matrix columns) {
 
 void ls_root_inverse(ls_root *root, ls_matrix out) {
   make_explicit(root);
-  ls_fill_matrix(out, 0.0);
-  ls_add_long_outer(1.0, root->factor, LS_PLAIN, out);
+  if (root->form == LS_INVERSE_CHOLESKY) {
+    ls_triangular_outer(root->factor, out);
+  } else {
+    ls_fill_matrix(out, 0.0);
+    ls_add_long_outer(1.0, root->factor, LS_PLAIN, out);
+  }
   ls_mirror_upper(out);
 }

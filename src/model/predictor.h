@@ -27,6 +27,8 @@ struct ls_predictor {
   void (*add_gram)(ls_predictor *self, const double *l2, ls_index active, ls_matrix out);
   /* h_i = J_i H^-1 J_i' */
   void (*leverages)(ls_predictor *self, ls_root *root, ls_index active, double *h);
+  /* A quicker ls_forms_by_rows(). May be NULL. */
+  void (*forms)(ls_predictor *self, ls_matrix a, ls_index active, double *out);
   /* out += sum_i l1_i * Hessian(eta_i). NULL if that is zero or left out. */
   void (*add_curvature)(ls_predictor *self, const double *l1, ls_index active, ls_matrix out);
   /* out = (J' l2 J + sum_i l1_i * Hessian(eta_i)) v. May be NULL. */

@@ -120,28 +120,38 @@ static void add_gram(ls_predictor *self, const double *l2, ls_index active, ls_m
   ls_scratch_release(mark);
 }
 
+static void forms(ls_predictor *self, ls_matrix middle, ls_index active, double *h) {
+  if (is_filled(self, active)) {
+    ls_forms_by_rows(self, middle, active, h);
+    return;
+  }
+  const void *mark = ls_scratch_mark();
+  row_reader in = open_rows(self, active);
+  double *by_shift = ls_doubles((size_t)active.count);
+  ls_gemv(1.0, middle, LS_PLAIN, in.shift, 0.0, by_shift);
+  const double constant = ls_dot(in.shift, by_shift, active.count);
+  for (int i = 0; i < self->n; i++) {
+    read_row(&in, i);
+    h[i] = constant;
+    for (int b = 0; b < in.count; b++) {
+      const double *column = ls_column(middle, in.place[b]);
+      double half = 0.5 * column[in.place[b]] * in.value[b] - by_shift[in.place[b]];
+      for (int a = 0; a < b; a++) half += column[in.place[a]] * in.value[a];
+      h[i] += 2.0 * half * in.value[b];
+    }
+  }
+  ls_scratch_release(mark);
+}
+
 static void leverages(ls_predictor *self, ls_root *root, ls_index active, double *h) {
   if (is_filled(self, active)) {
     ls_leverages_by_rows(self, root, active, h);
     return;
   }
   const void *mark = ls_scratch_mark();
-  row_reader in = open_rows(self, active);
   const ls_matrix inverse = ls_new_matrix(active.count, active.count);
-  double *solved_shift = ls_clone(in.shift, (size_t)active.count);
-  ls_root_solve(root, solved_shift);
   ls_root_inverse(root, inverse);
-  const double constant = ls_dot(in.shift, solved_shift, active.count);
-  for (int i = 0; i < self->n; i++) {
-    read_row(&in, i);
-    h[i] = constant;
-    for (int b = 0; b < in.count; b++) {
-      const double *column = ls_column(inverse, in.place[b]);
-      double half = 0.5 * column[in.place[b]] * in.value[b] - solved_shift[in.place[b]];
-      for (int a = 0; a < b; a++) half += column[in.place[a]] * in.value[a];
-      h[i] += 2.0 * half * in.value[b];
-    }
-  }
+  forms(self, inverse, active, h);
   ls_scratch_release(mark);
 }
 
@@ -156,7 +166,7 @@ ls_predictor *ls_sparse_predictor(const ls_sparse *design) {
                          .rows = rows,
                          .squares = squares,
                          .add_gram = add_gram,
-                         .leverages = leverages,
+                         .leverages = leverages, .forms = forms,
                          .sparse = design};
   return self;
 }

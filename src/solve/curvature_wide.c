@@ -6,6 +6,7 @@
      R = I - Z H^-1 Z' = B^-1 - B^-1 Z_F S^-1 Z_F' B^-1,
 
    and the diagonal of R is 1 - leverage, with no cancellation. */
+#include "design/sparse.h"
 #include "solve/row_kernel.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
   ls_matrix solved;   /* B^-1 Z_F */
   ls_matrix residual; /* R, once `leverages` has run */
   bool has_residual;
+  ls_status status; /* of the last factor */
   double *slack;
 } wide;
 
@@ -50,15 +52,19 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
   (void)refresh;
   wide *self = (wide *)base;
   const ls_row_kernel *kernel = &self->kernel;
+  /* Squared loss has the same weights wherever it is. */
+  if (base->problem->loss->quadratic && self->status == LS_OK && ls_kernel_is_current(kernel, lambda, base->active))
+    return LS_OK;
   self->has_residual = false;
+  self->status = LS_NOT_FINITE;
   if (!ls_kernel_update(&self->kernel, point, lambda, &base->active)) return LS_INDEFINITE;
   ls_positive_roots(point->l2, (size_t)self->n, self->root_w);
   if (ls_kernel_factor(kernel, self->root_w, self->b) == LS_NOT_FINITE) return LS_NOT_FINITE;
-  const ls_status status = factor_free(self);
+  self->status = factor_free(self);
   base->log_det = kernel->log_det + self->b->log_det + self->s->log_det;
   base->rank = base->active.count - kernel->free.count + self->s->rank;
   base->noise = kernel->damped ? 1.0 : self->s->noise;
-  return status;
+  return self->status;
 }
 
 /* With a = Z_P D^-1 v_P, the solution is z_F = S^-1 (v_F - Z_F' B^-1 a) and
@@ -120,11 +126,15 @@ static void block(ls_curvature *base, ls_index rows, ls_matrix h) {
 
 /* out_j = z_j' a z_j for each column of Z. Overwrites a. */
 static void column_forms(const wide *self, ls_matrix a, double *out) {
+  ls_scale_rows(a, self->root_w);
+  for (int j = 0; j < a.cols; j++) ls_scale(ls_column(a, j), self->root_w[j], a.rows);
+  if (self->kernel.x->sparse) {
+    ls_sparse_column_forms(self->kernel.x->sparse, a, out);
+    return;
+  }
   const ls_matrix x = self->kernel.x->design;
   const int size = ls_block_rows(x.rows);
   const ls_matrix room = ls_new_matrix(x.rows, size);
-  ls_scale_rows(a, self->root_w);
-  for (int j = 0; j < a.cols; j++) ls_scale(ls_column(a, j), self->root_w[j], a.rows);
   for (int first = 0; first < x.cols; first += size) {
     const int count = ls_block(first, size, x.cols).count;
     ls_gemm(1.0, a, LS_PLAIN, ls_columns(x, first, count), LS_PLAIN, 0.0,
@@ -184,7 +194,7 @@ ls_curvature *ls_wide_curvature(const ls_problem *problem) {
                           .solve = solve,
                           .leverages = leverages,
                           .block = block,
-                          .contract = predictor->sparse ? NULL : contract,
+                          .contract = contract,
                           .active = ls_all(predictor->m),
                           .refresh_cost = 5 + n / 100},
                  .kernel = ls_new_row_kernel(problem),

@@ -4,6 +4,7 @@
 #include "assess/leave_out_blocks.h"
 #include "assess/leave_out_folds.h"
 #include "assess/relaxation.h"
+#include "design/sparse.h"
 #include "solve/curvature_active.h"
 #include "solve/curvature_levels.h"
 #include "solve/curvature_tasks.h"
@@ -54,6 +55,9 @@ enum {
 enum { FORECAST_ROWS = 500 };
 /* Beyond this side, conjugate gradients on a sparse design are quicker than a factor. */
 enum { QUICK_SIDE = 300 };
+/* A forecast costs the cube of the coefficients. In that unit, the trials that it saves cost this
+   much for each entry of a sparse design. */
+static const double TRIAL_PER_ENTRY = 200.0;
 
 static unsigned fact(bool holds, unsigned bit) { return holds ? bit : 0U; }
 
@@ -82,6 +86,12 @@ static bool is_large(const ls_problem *problem, ls_request request) {
   return (loss->convex || loss->cox || loss->classes > 0) &&
          fmin(side_by_rows(x), x->m - x->outputs) > request.factor_limit &&
          request.criterion != LS_REML && request.criterion != LS_BIAS;
+}
+
+static bool has_many_rows(ls_predictor *x) {
+  const ls_sparse *sparse = ls_one_output(x)->sparse;
+  const double entries = sparse ? (double)sparse->rows.first[x->n] * x->outputs : INFINITY;
+  return x->n >= FORECAST_ROWS && TRIAL_PER_ENTRY * entries > pow(x->m, 3.0);
 }
 
 static unsigned find_facts(const ls_problem *problem, ls_request request) {

@@ -76,7 +76,8 @@ static void contract(const adjoint *self, const double *u, double *forms) {
     return;
   }
   const ls_matrix gamma = sandwich(curvature, u);
-  if (forms) ls_forms_by_rows(problem->predictor, gamma, curvature->active, forms);
+  ls_predictor *x = problem->predictor;
+  if (forms) (x->forms ? x->forms : ls_forms_by_rows)(x, gamma, curvature->active, forms);
   for (int a = 0; a < self->k; a++)
     self->gain[a] = ls_penalty_trace(problem->penalties.each[a], self->engine->point.theta, gamma);
 }
