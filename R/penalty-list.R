@@ -17,8 +17,9 @@
 #' @section Cost:
 #' For ridge and quadratic penalties on a linear predictor with one output, the
 #' criterion's gradient is exact and costs about one more fit, however many
-#' strengths there are. Otherwise, as with classes, clusters, networks, custom
-#' penalties or `criterion = "bias"`, it takes two more fits a strength.
+#' strengths there are. With classes, clusters or Cox's model it takes one more fit a
+#' strength. Otherwise, as with networks, custom penalties, conjugate gradients or
+#' `criterion = "bias"`, it takes two.
 #'
 #' With more columns than rows, groups are fitted through matrices with a side
 #' of the number of rows, for the usual convex families, classes and Cox's

@@ -26,7 +26,8 @@ ls_whitener *ls_new_whitener(ls_predictor *predictor, ls_index active, ls_root *
   for (int a = 0; a < active.count; a++) {
     const int j = active.at[a];
     self->position[j] = a + 1;
-    ls_axpy(-design->shift[j % p], ls_column(self->axes, a), ls_column(self->levels, j / p), active.count);
+    ls_axpy(-design->shift[j % p], ls_column(self->axes, a), ls_column(self->levels, j / p),
+            active.count);
   }
   return self;
 }
@@ -35,9 +36,11 @@ void ls_whiten_sparse_rows(const ls_whitener *self, ls_index rows, ls_matrix out
   for (int at = 0; at < out.rows; at++) {
     const int k = at / rows.count;
     const int *position = self->position + (size_t)k * (size_t)self->design->columns.lines;
-    const int count = ls_sparse_row(self->design, rows.at[at % rows.count], position, self->place, self->value);
+    const int count =
+        ls_sparse_row(self->design, rows.at[at % rows.count], position, self->place, self->value);
     ls_copy(ls_column(self->levels, k), self->sum, (size_t)out.cols);
-    for (int e = 0; e < count; e++) ls_axpy(self->value[e], ls_column(self->axes, self->place[e]), self->sum, out.cols);
+    for (int e = 0; e < count; e++)
+      ls_axpy(self->value[e], ls_column(self->axes, self->place[e]), self->sum, out.cols);
     for (int j = 0; j < out.cols; j++) ls_column(out, j)[at] = self->sum[j];
   }
 }

@@ -187,7 +187,8 @@ void ls_triangular_outer(ls_matrix u, ls_matrix out) {
   }
   for (int h = 0; h < 2; h++) ls_triangular_outer(quarter(u, h, h), quarter(out, h, h));
   ls_add_outer(1.0, quarter(u, 0, 1), LS_PLAIN, quarter(out, 0, 0));
-  ls_gemm(1.0, quarter(u, 0, 1), LS_PLAIN, quarter(u, 1, 1), LS_TRANSPOSED, 0.0, quarter(out, 0, 1));
+  ls_gemm(1.0, quarter(u, 0, 1), LS_PLAIN, quarter(u, 1, 1), LS_TRANSPOSED, 0.0,
+          quarter(out, 0, 1));
 }
 
 /* The one long job that cannot be divided. */

@@ -166,7 +166,8 @@ ls_predictor *ls_sparse_predictor(const ls_sparse *design) {
                          .rows = rows,
                          .squares = squares,
                          .add_gram = add_gram,
-                         .leverages = leverages, .forms = forms,
+                         .leverages = leverages,
+                         .forms = forms,
                          .sparse = design};
   return self;
 }

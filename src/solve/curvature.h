@@ -42,6 +42,7 @@ struct ls_curvature {
   int rank;
   /* What a refresh costs, in evaluations of the gradient. */
   int refresh_cost;
+  bool never_lags; /* every factor is a refresh */
   bool estimates_leverages;
   /* The diagonal of the data part, if that never changes and the form has it. */
   const double *information;

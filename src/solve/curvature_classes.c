@@ -223,6 +223,7 @@ ls_curvature *ls_classes_curvature(const ls_problem *problem) {
                              .leverages = leverages,
                              .block = block,
                              .active = ls_all(problem->predictor->m),
+                             .never_lags = true,
                              .refresh_cost = 10 + n / 30},
                     .kernel = ls_new_row_kernel(problem),
                     .n = n,

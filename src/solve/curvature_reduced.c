@@ -106,6 +106,7 @@ ls_curvature *ls_reduced_curvature(const ls_problem *problem) {
                              .leverages = leverages,
                              .active = ls_all(problem->predictor->m),
                              .reduced = &self->reduced,
+                             .never_lags = true,
                              .refresh_cost = 5 + problem->predictor->n / 12},
                     .kernel = ls_new_row_kernel(problem),
                     .narrow = *problem,

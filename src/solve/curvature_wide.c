@@ -53,7 +53,8 @@ static ls_status factor(ls_curvature *base, const ls_point *point, const double 
   wide *self = (wide *)base;
   const ls_row_kernel *kernel = &self->kernel;
   /* Squared loss has the same weights wherever it is. */
-  if (base->problem->loss->quadratic && self->status == LS_OK && ls_kernel_is_current(kernel, lambda, base->active))
+  if (base->problem->loss->quadratic && self->status == LS_OK &&
+      ls_kernel_is_current(kernel, lambda, base->active))
     return LS_OK;
   self->has_residual = false;
   self->status = LS_NOT_FINITE;
@@ -196,6 +197,7 @@ ls_curvature *ls_wide_curvature(const ls_problem *problem) {
                           .block = block,
                           .contract = contract,
                           .active = ls_all(predictor->m),
+                          .never_lags = true,
                           .refresh_cost = 5 + n / 100},
                  .kernel = ls_new_row_kernel(problem),
                  .n = n,

@@ -29,7 +29,7 @@ static ls_status refactor(newton *self, bool refresh) {
   const ls_status status =
       self->curvature->factor(self->curvature, self->point, self->point->lambda, refresh);
   self->secants.seen = 0;
-  self->stale_steps = refresh ? 0 : 1;
+  self->stale_steps = refresh || self->curvature->never_lags ? 0 : 1;
   if (status == LS_NOT_FINITE) return status;
   return refresh && status != LS_OK && has_negative_strength(self) ? LS_INDEFINITE : LS_OK;
 }

@@ -88,10 +88,11 @@ static bool is_large(const ls_problem *problem, ls_request request) {
          request.criterion != LS_REML && request.criterion != LS_BIAS;
 }
 
-static bool has_many_rows(ls_predictor *x) {
+static bool has_many_rows(const ls_problem *problem) {
+  ls_predictor *x = problem->predictor;
   const ls_sparse *sparse = ls_one_output(x)->sparse;
   const double entries = sparse ? (double)sparse->rows.first[x->n] * x->outputs : INFINITY;
-  return x->n >= FORECAST_ROWS && TRIAL_PER_ENTRY * entries > pow(x->m, 3.0);
+  return ls_row_count(problem) >= FORECAST_ROWS && TRIAL_PER_ENTRY * entries > pow(x->m, 3.0);
 }
 
 static unsigned find_facts(const ls_problem *problem, ls_request request) {
@@ -104,7 +105,7 @@ static unsigned find_facts(const ls_problem *problem, ls_request request) {
          fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
          fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
          fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
-         fact(ls_row_count(problem) >= FORECAST_ROWS, MANY_ROWS) | fact(problem->summed, SUMMED) |
+         fact(has_many_rows(problem), MANY_ROWS) | fact(problem->summed, SUMMED) |
          fact(ls_has_levels_form(problem), LEVELS) | penalty_facts(problem->penalties) |
          fact(request.bfgs, BFGS) | fact(request.idle, IDLE) |
          fact(request.rule == LS_STABLE, APPROXIMATE) | fact(request.criterion == LS_BIAS, BIAS);
@@ -177,21 +178,21 @@ typedef struct {
 
 // clang-format off
 static const form forms[] = {
-    {{IDLE, 0},                                        ls_dense_curvature,     full_side,    AS_GIVEN},
-    {{CORNERS, 0},                                     NULL,                   free_count,      AS_GIVEN},
-    {{SUMMED, 0},                                      ls_dense_curvature,     full_side,    AS_GIVEN},
-    {{TASKS, NO_ROW_FORM | SEVERAL},                   ls_tasks_curvature,     ls_tasks_side,   AS_GIVEN},
-    {{LEVELS, COX | COUPLED},                          ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
-    {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL},         ls_spectral_curvature,  ls_rotated_side, ALWAYS},
-    {{SPARSE | LARGE, COUPLED},               ls_iterative_curvature, no_side,         AS_GIVEN},
-    {{SPARSE | CLASSES | WIDE, COUPLED},               ls_classes_curvature,   wide_side,       AS_GIVEN},
-    {{DENSE | CLASSES | WIDE, COUPLED | BFGS},         ls_classes_curvature,   wide_side,       IF_NARROWER},
-    {{SPARSE | COX | WIDE, COUPLED},                   ls_reduced_curvature,   wide_side,       AS_GIVEN},
-    {{DENSE | COX | WIDE | SEVERAL, COUPLED},          ls_reduced_curvature,   wide_side,       IF_NARROWER},
-    {{SPARSE | CONVEX | WIDE, COUPLED},                ls_wide_curvature,      wide_side,       AS_GIVEN},
-    {{DENSE | CONVEX | WIDE | SEVERAL, COUPLED | CLASSES}, ls_wide_curvature,  wide_side,       AS_GIVEN},
-    {{BFGS, NETWORK | NOT_CONVEX},                     ls_bfgs_curvature,      ls_rotated_side, IF_NARROWER},
-    {{0, 0},                                           ls_dense_curvature,     ls_rotated_side, IF_NARROWER},
+    {{IDLE, 0},                                            ls_dense_curvature,     full_side,       AS_GIVEN},
+    {{CORNERS, 0},                                         NULL,                   free_count,      AS_GIVEN},
+    {{SUMMED, 0},                                          ls_dense_curvature,     full_side,       AS_GIVEN},
+    {{TASKS, NO_ROW_FORM | SEVERAL},                       ls_tasks_curvature,     ls_tasks_side,   AS_GIVEN},
+    {{LEVELS, COX | COUPLED},                              ls_levels_curvature,    ls_levels_side,  AS_GIVEN},
+    {{DENSE | SQUARED, NO_ROW_FORM | SEVERAL},             ls_spectral_curvature,  ls_rotated_side, ALWAYS},
+    {{SPARSE | LARGE, COUPLED},                            ls_iterative_curvature, no_side,         AS_GIVEN},
+    {{SPARSE | CLASSES | WIDE, COUPLED},                   ls_classes_curvature,   wide_side,       AS_GIVEN},
+    {{DENSE | CLASSES | WIDE, COUPLED | BFGS},             ls_classes_curvature,   wide_side,       IF_NARROWER},
+    {{SPARSE | COX | WIDE, COUPLED},                       ls_reduced_curvature,   wide_side,       AS_GIVEN},
+    {{DENSE | COX | WIDE | SEVERAL, COUPLED},              ls_reduced_curvature,   wide_side,       IF_NARROWER},
+    {{SPARSE | CONVEX | WIDE, COUPLED},                    ls_wide_curvature,      wide_side,       AS_GIVEN},
+    {{DENSE | CONVEX | WIDE | SEVERAL, COUPLED | CLASSES}, ls_wide_curvature,      wide_side,       AS_GIVEN},
+    {{BFGS, NETWORK | NOT_CONVEX},                         ls_bfgs_curvature,      ls_rotated_side, IF_NARROWER},
+    {{0, 0},                                               ls_dense_curvature,     ls_rotated_side, IF_NARROWER},
 };
 
 static const solver solvers[] = {
@@ -206,14 +207,14 @@ static const solver solvers[] = {
 };
 
 static const leave_out leave_outs[] = {
-    {{COX, 0},         ls_leave_out_cox},
-    {{CAVITY, NO_CAVITY}, ls_leave_out_sparse_lasso},
-    {{CORNERS, 0},     ls_leave_out_lasso},
-    {{SHARES_ROWS, 0}, ls_leave_out_shared_rows},
-    {{OWN_LOSS, 0},    ls_leave_out_newton},
+    {{COX, 0},                                  ls_leave_out_cox},
+    {{CAVITY, NO_CAVITY},                       ls_leave_out_sparse_lasso},
+    {{CORNERS, 0},                              ls_leave_out_lasso},
+    {{SHARES_ROWS, 0},                          ls_leave_out_shared_rows},
+    {{OWN_LOSS, 0},                             ls_leave_out_newton},
     {{BLOCKS | SPARSE | LARGE, COUPLED | IDLE}, ls_leave_out_folds},
-    {{BLOCKS, 0},      ls_leave_out_blocks},
-    {{0, 0},           ls_leave_out_rows},
+    {{BLOCKS, 0},                               ls_leave_out_blocks},
+    {{0, 0},                                    ls_leave_out_rows},
 };
 
 /* A lasso's fits are cheap only in short steps. A network's neighbouring fits can be different
@@ -225,16 +226,22 @@ static const walk walks[] = {
     {{CORNERS, 0},                           {ls_typical_strength,    {0.75, 1.5}, {0.1, 0.1},   INFINITY, false}},
     {{NETWORK, 0},                           {ls_collapsing_strength, {0.7, 0.7},  {0.15, 0.15}, 2.5,      false}},
     {{CURVED, 0},                            {ls_stein_strength,      {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
-    {{SPARSE | LARGE, COUPLED},     {ls_typical_strength,    {0.75, 2.0}, {0.05, 0.05}, 0.5,      false}},
+    {{SPARSE | LARGE, COUPLED},              {ls_typical_strength,    {0.75, 2.0}, {0.05, 0.05}, 0.5,      false}},
     {{0, 0},                                 {ls_typical_strength,    {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
 };
 // clang-format on
 
+static ls_slope_finder choose_slopes(unsigned facts, const form *curvature) {
+  const bool is_exact =
+      curvature->make != ls_bfgs_curvature && curvature->make != ls_iterative_curvature;
+  if (!is_exact || !(facts & (DENSE | LEVELS | SPARSE)) || facts & (NOT_QUADRATIC | BIAS | SUMMED))
+    return ls_slopes_by_differences;
+  return facts & (COX | BLOCKS) ? ls_slopes_by_tangents : ls_slopes_by_adjoint;
+}
+
 ls_plan ls_make_plan(const ls_problem *problem, ls_request request) {
   const unsigned facts = find_facts(problem, request);
   const form *curvature = LOOK_UP(forms, facts);
-  const bool has_adjoint =
-      (facts & (DENSE | LEVELS)) && holds(facts, 0, COX | BLOCKS | NOT_QUADRATIC | BIAS | SUMMED);
   ls_plan plan = {.request = request,
                   .facts = facts,
                   .side = curvature->side(problem),
@@ -244,8 +251,7 @@ ls_plan ls_make_plan(const ls_problem *problem, ls_request request) {
   plan.walk.forecasts =
       ((const form *)LOOK_UP(forms, facts & ~(unsigned)SUMMED))->make == ls_dense_curvature &&
       holds(facts, APPROXIMATE | MANY_ROWS | CONVEX, NETWORK | CURVED | NOT_QUADRATIC);
-  plan.find_slopes = has_adjoint && curvature->make != ls_bfgs_curvature ? ls_slopes_by_adjoint
-                                                                         : ls_slopes_by_differences;
+  plan.find_slopes = choose_slopes(facts, curvature);
   return plan;
 }
 

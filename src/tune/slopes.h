@@ -20,7 +20,18 @@ typedef void (*ls_slope_finder)(ls_record *record, double resolution, ls_slopes 
    penalties, and a criterion other than LS_BIAS. */
 void ls_slopes_by_adjoint(ls_record *record, double resolution, ls_slopes out);
 
+/* For quadratic penalties on a linear predictor whose criterion is smooth, by one trial a strength,
+   which starts so near its minimum that H is factored once. */
+void ls_slopes_by_tangents(ls_record *record, double resolution, ls_slopes out);
+
 /* For any problem, by two trials a strength. */
 void ls_slopes_by_differences(ls_record *record, double resolution, ls_slopes out);
+
+/* At the engine's fit, how theta falls with the log of one strength. Returns the share of that
+   penalty's coefficients that shrinkage has kept. */
+double ls_find_shift(const ls_engine *engine, int a, double *shift);
+
+/* From the cost's rise as theta moves, and its gain from a stiffer H. */
+void ls_set_slopes(ls_slopes out, int a, double rise, double gain, double kept);
 
 #endif

@@ -117,37 +117,17 @@ static void weigh_evidence(const adjoint *self) {
   for (int i = 0; i < self->n; i++) self->by_eta[i] = 0.5 * self->l3[i] * self->h[i];
 }
 
-/* Dividing x - y by this gives log(x / y). */
-static double logarithmic_mean(double x, double y) {
-  if (!(x * y > 0.0)) return 0.0;
-  return fabs(fabs(x - y) < 1e-6 * fabs(x) ? x : (x - y) / log(x / y));
-}
-
-/* Were the penalty's columns orthogonal to all others, the best shrinkage would be
-   the present one times gain / rise. The curvature is the one that steps there. */
 static void combine(const adjoint *self, ls_slopes out) {
   const ls_problem *problem = self->engine->problem;
-  const ls_point *point = &self->engine->point;
-  ls_curvature *curvature = self->engine->curvature;
   const int m = problem->predictor->m;
   double *pulled = ls_doubles((size_t)m);
-  double *r1 = ls_doubles((size_t)m);
   double *shift = ls_doubles((size_t)m);
   problem->predictor->pull(problem->predictor, self->by_eta, pulled);
   for (int a = 0; a < self->k; a++) {
-    ls_penalty *penalty = problem->penalties.each[a];
-    const double lambda = point->lambda[a];
-    ls_allow_interrupt();
-    ls_fill(r1, 0.0, (size_t)m);
-    penalty->add_gradient(penalty, point->theta, lambda, r1);
-    ls_copy(r1, shift, (size_t)m);
-    curvature->solve(curvature, shift);
+    const double lambda = self->engine->point.lambda[a];
+    const double kept = ls_find_shift(self->engine, a, shift);
     const double rise = lambda * self->rise[a] - ls_dot(pulled, shift, m);
-    const double gain = lambda * self->gain[a];
-    const double kept =
-        1.0 - ls_dot(r1, shift, m) / (2.0 * lambda * penalty->value(penalty, point->theta));
-    out.gradient[a] = rise - gain;
-    out.curvature[a] = logarithmic_mean(rise, gain) * fmax(kept, 0.0);
+    ls_set_slopes(out, a, rise, lambda * self->gain[a], kept);
   }
 }
 

@@ -123,3 +123,15 @@ test_that("copies of a row leave in one fold, and a count leaves one observation
     expect_equal(optimism(by_products), optimism(list()), tolerance = 0.15)
   }
 })
+
+test_that("several strengths reach a minimum in each form", {
+  penalty <- \(p) penalty_ridge(groups = rep_len(1:3, p))
+  for (family in names(row_forms)) {
+    for (p in c(15, 90)) {
+      d <- form_data(60, p, family)
+      fit <- nic_alpha(d$x, d$y, family, penalty = penalty(p), choice = "min")
+      expect_local_minimum(fit)
+      expect_local_minimum(update(fit, cluster = rep(1:30, 2)))
+    }
+  }
+})
