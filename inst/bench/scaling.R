@@ -1,6 +1,6 @@
-# How time and memory grow with ten times the rows, the columns or the tasks.
+# How time and memory grow with ten times the rows, the columns or a sparse design's entries.
 #
-#   OPENBLAS_NUM_THREADS=1 Rscript scaling.R
+#   OPENBLAS_NUM_THREADS=1 Rscript scaling.R [dense | sparse]
 #
 # Memory is R's peak during the call, less what it held before, over the size of x.
 # The C core takes all its scratch from R, so that is counted.
@@ -8,47 +8,49 @@
 library(lambdastar)
 source(system.file("bench", "timing.R", package = "lambdastar"))
 
-measure <- function(n, p, family) {
-  data <- correlated_data(n, p, family)
+# Each row has about this many entries, in columns drawn evenly.
+sparse_data <- function(n, p, family, entries) {
+  set.seed(n + p)
+  x <- Matrix::sparseMatrix(
+    rep(seq_len(n), entries), sample.int(p, n * entries, TRUE),
+    x = rexp(n * entries), dims = c(n, p)
+  )
+  eta <- scale(as.matrix(x %*% matrix(rnorm(3 * p), p)))
+  list(x = x, y = switch(family,
+    binomial = rbinom(n, 1, plogis(eta[, 1])),
+    multinomial = factor(max.col(eta - log(rexp(3 * n))))
+  ))
+}
+
+measure <- function(n, p, family, entries = NULL) {
+  data <- if (is.null(entries)) correlated_data(n, p, family) else sparse_data(n, p, family, entries)
+  cluster <- if (!is.null(entries) && family == "binomial") rep_len(seq_len(n / 5), n)
+  fit <- \() nic_alpha(data$x, data$y, family, cluster = cluster)
   before <- gc(reset = TRUE)["Vcells", "used"]
-  nic_alpha(data$x, data$y, family)
-  peak <- gc()["Vcells", "max used"] - before
+  fit()
+  peak <- 8 * (gc()["Vcells", "max used"] - before)
   data.frame(
     family,
-    n = as.integer(n), p = as.integer(p), seconds = seconds(nic_alpha(data$x, data$y, family), 4),
-    memory = peak / length(data$x)
+    n = as.integer(n), p = as.integer(p), entries = c(entries, p)[[1]], seconds = seconds(fit(), 1),
+    megabytes = peak / 1e6, memory = peak / as.numeric(object.size(data$x))
   )
+}
+
+show_growth <- function(family, ...) {
+  results <- do.call(rbind, Map(measure, family = family, ...))
+  results$growth <- results$seconds / c(NA, head(results$seconds, -1))
+  print(results, digits = 3, row.names = FALSE)
 }
 
 describe_setup(NULL)
-series <- list(cbind(10^(4:6), 100), cbind(500, 2 * 10^(3:5)))
-for (shapes in series) {
-  for (family in c("gaussian", "binomial")) {
-    results <- do.call(rbind, Map(measure, shapes[, 1], shapes[, 2], family))
-    results$growth <- results$seconds / c(NA, head(results$seconds, -1))
-    print(results, digits = 3, row.names = FALSE)
-  }
+storage <- commandArgs(TRUE)[1]
+for (family in if (!identical(storage, "sparse")) c("gaussian", "binomial")) {
+  show_growth(family, n = 10^(4:6), p = 100)
+  show_growth(family, n = 500, p = 2 * 10^(3:5))
 }
-
-# Ten rows and five features a task. The slopes vary along one axis, and at random. The `result` is
-# the megabytes of the fit's two K x K matrices.
-measure_tasks <- function(count, family) {
-  set.seed(count)
-  task <- rep(seq_len(count), 10)
-  x <- matrix(rnorm(50 * count), ncol = 5)
-  slopes <- 0.3 + outer(rnorm(count), c(1, -1, 0, 0, 1) / 2) + rnorm(5 * count, sd = 0.2)
-  y <- rowSums(x * slopes[task, ]) + rnorm(count)[task] + rnorm(10 * count)
-  if (family == "binomial") y <- y > 0
-  before <- gc(reset = TRUE)["Vcells", "used"]
-  nic_alpha(x, y, family, task = task)
-  peak <- gc()["Vcells", "max used"] - before
-  data.frame(
-    family,
-    tasks = count, seconds = seconds(nic_alpha(x, y, family, task = task), 4),
-    megabytes = 8e-6 * peak, result = 16e-6 * count^2
-  )
-}
-
-for (family in c("gaussian", "binomial")) {
-  print(do.call(rbind, lapply(c(300, 3000), measure_tasks, family)), digits = 3, row.names = FALSE)
+# The binomial rows are in clusters of five.
+for (family in if (!identical(storage, "dense")) c("binomial", "multinomial")) {
+  show_growth(family, n = c(2500, 25000), p = 2500, entries = 10)
+  show_growth(family, n = 2500, p = c(2500, 25000), entries = 10)
+  show_growth(family, n = 2500, p = 2500, entries = c(10, 100))
 }
