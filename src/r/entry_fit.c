@@ -76,7 +76,7 @@ SEXP ls_entry_fit(SEXP spec, SEXP job) {
   const ls_session session = ls_open_session(spec, job);
   ls_record record = open_record(&session, job);
   const ls_scope scope = (ls_scope)ls_field_int(job, "scope");
-  const ls_choice choice = (session.passes ? ls_search_in_passes : ls_search)(
+  ls_choice choice = (session.passes ? ls_search_in_passes : ls_search)(
       &record, &session.plan, scope, ls_field_doubles(job, "strengths", (size_t)session.k));
   SEXP out = PROTECT(ls_new_list(names));
   ls_set(
@@ -84,7 +84,7 @@ SEXP ls_entry_fit(SEXP spec, SEXP job) {
       describe_path(&session, record.last, choice.trial, scope == LS_TUNE_NONE ? 1 : record.count));
   const bool unbounded =
       session.rotation && ls_rotation_is_unbounded(session.rotation, choice.trial->lambda);
-  const ls_status status = unbounded ? LS_INDEFINITE : ls_revisit(&record, choice.trial);
+  const ls_status status = unbounded ? LS_INDEFINITE : ls_return_to_choice(&record, &choice);
   ls_set(out, "status", Rf_ScalarInteger((int)status));
   ls_set(out, "reason", Rf_ScalarInteger((int)choice.reason));
   if (status == LS_OK) describe_fit(&session, &record, out);

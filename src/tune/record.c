@@ -63,3 +63,15 @@ ls_status ls_revisit(ls_record *self, const ls_trial *trial) {
   if (trial == self->last || trial->status != LS_OK) return trial->status;
   return make_trial(self, trial->lambda, trial->theta, *trial)->status;
 }
+
+ls_status ls_return_to_choice(ls_record *self, ls_choice *choice) {
+  for (;;) {
+    const ls_status status = ls_revisit(self, choice->trial);
+    if (status == choice->trial->status) return status;
+    ls_trial *lost = (ls_trial *)choice->trial; /* the record owns its trials */
+    lost->status = status;
+    lost->score = self->last->score;
+    lost->cost = self->last->cost;
+    *choice = ls_choose(&self->rule, self->last);
+  }
+}

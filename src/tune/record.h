@@ -38,6 +38,10 @@ const ls_trial *ls_try_given(ls_record *self, const double *lambda);
 /* Stands the engine at an earlier trial. */
 ls_status ls_revisit(ls_record *self, const ls_trial *trial);
 
+/* Stands it at the chosen trial. On the edge of separation the solver can step off a minimum that
+   it found before. That trial then counts as failed, and the choice is made again. */
+ls_status ls_return_to_choice(ls_record *self, ls_choice *choice);
+
 static inline double ls_nat(const ls_record *self, const ls_trial *trial) {
   return ls_dispersion(&self->rule, trial->score);
 }
