@@ -196,7 +196,7 @@ ls_task_moment ls_task_spread(ls_curvature *curvature) {
   const ls_tasks *tasks = self->tasks;
   const ls_matrix none = ls_new_matrix(tasks->count, 0);
   ls_task_moment out = {ls_zeros((size_t)tasks->count), {none, none}};
-  if (self->has_slopes) out.loads[0] = self->form->spread(self, out.diagonal);
+  if (self->has_slopes) self->form->spread(self, &out);
   if (tasks->has_level)
     out.loads[1] = ls_task_loads(tasks, self->move, 1.0 / sqrt(self->level_curvature));
   return out;

@@ -11,6 +11,12 @@
 
 typedef struct ls_task_curvature ls_task_curvature;
 
+/* A K x K matrix, as its diagonal part plus L L' for each of the `loads`. */
+typedef struct {
+  double *diagonal;
+  ls_matrix loads[2];
+} ls_task_moment;
+
 typedef struct {
   const char *name;
   /* Takes in new `centred` rows and `weights`. */
@@ -22,7 +28,7 @@ typedef struct {
   /* Over zeros, each place's share of h from the slopes; or if true, 1 - l2 h. */
   bool (*leverages)(ls_task_curvature *self, double *out);
   /* The first `loads` of ls_task_spread(), and over zeros its `diagonal`. */
-  ls_matrix (*spread)(ls_task_curvature *self, double *diagonal);
+  void (*spread)(ls_task_curvature *self, ls_task_moment *out);
   /* Intercepts that are shrunk are not set apart, but held like the slopes. */
   bool holds_intercepts;
 } ls_task_form;
@@ -62,12 +68,6 @@ static inline double ls_task_mean_leverage(const ls_task_curvature *self, int k)
 static inline double ls_task_mean_share(const ls_task_curvature *self, int k) {
   return 1.0 / (1.0 + self->totals[k] / self->pull);
 }
-
-/* A K x K matrix, as its diagonal part plus L L' for each of the `loads`. */
-typedef struct {
-  double *diagonal;
-  ls_matrix loads[2];
-} ls_task_moment;
 
 /* theta's slopes times `scale`, with a row for each task. */
 ls_matrix ls_task_loads(const ls_tasks *tasks, const double *theta, double scale);

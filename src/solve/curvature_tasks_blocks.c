@@ -249,7 +249,7 @@ static void find_loads(const by_blocks *self, int j, ls_matrix loads) {
   ls_root_whiten(self->shared_root, loads);
 }
 
-static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
+static void spread(ls_task_curvature *base, ls_task_moment *moment) {
   const by_blocks *self = (const by_blocks *)base;
   const int width = self->d * base->tasks->axes.cols;
   const ls_matrix loads = ls_new_matrix(base->tasks->count, self->d * width);
@@ -257,9 +257,9 @@ static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
     ls_allow_interrupt();
     if (width > 0) find_loads(self, j, ls_columns(loads, j * width, width));
     for (int k = 0; k < loads.rows; k++)
-      diagonal[k] += ls_column(square(self, self->inverses, k), j)[j];
+      moment->diagonal[k] += ls_column(square(self, self->inverses, k), j)[j];
   }
-  return loads;
+  moment->loads[0] = loads;
 }
 
 static ls_matrix pair_products(ls_matrix axes) {

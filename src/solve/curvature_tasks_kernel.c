@@ -134,8 +134,7 @@ static bool leverages(ls_task_curvature *base, double *out) {
 
 /* (d Sigma - Sigma E Sigma) / lambda, where E sums ZZ' times the inverse over
    the rows of each pair of tasks. */
-static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
-  (void)diagonal;
+static void spread(ls_task_curvature *base, ls_task_moment *moment) {
   const by_kernel *self = (const by_kernel *)base;
   const ls_tasks *tasks = base->tasks;
   const ls_matrix inverse = ls_new_matrix(tasks->base.n, tasks->base.n);
@@ -157,7 +156,7 @@ static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
   ls_eigen(out, half.at);
   for (int k = 0; k < out.cols; k++)
     ls_scale(ls_column(out, k), sqrt(fmax(half.at[k], 0.0)), out.rows);
-  return out;
+  moment->loads[0] = out;
 }
 
 static ls_matrix task_covariance(const ls_tasks *tasks, const double *diagonal) {

@@ -97,8 +97,7 @@ static bool leverages(ls_task_curvature *base, double *out) {
   return false;
 }
 
-static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
-  (void)diagonal;
+static void spread(ls_task_curvature *base, ls_task_moment *moment) {
   const kronecker *self = (const kronecker *)base;
   const ls_matrix loads = ls_clone_matrix(base->tasks->axes);
   for (int c = 0; c < self->inverse.cols; c++) {
@@ -106,7 +105,7 @@ static ls_matrix spread(ls_task_curvature *base, double *diagonal) {
                             (base->centred.cols - self->inverse.rows) * unseen_variance(self, c);
     ls_scale(ls_column(loads, c), sqrt(variance), loads.rows);
   }
-  return loads;
+  moment->loads[0] = loads;
 }
 
 ls_curvature *ls_task_kronecker_curvature(const ls_problem *problem) {
