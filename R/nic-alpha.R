@@ -45,7 +45,7 @@
 #' many columns as rows.
 #'
 #' From 500 rows, a ridge with no closed form takes its trials from forecasts, and stops when they
-#' promise less than 0.01 in log likelihood. `"min"` always makes the full search.
+#' promise a gain far below the criterion's noise. `"min"` always makes the full search.
 #'
 #' @section Rare columns:
 #' Dividing by the standard deviation gives a column with a few small entries a huge coefficient,

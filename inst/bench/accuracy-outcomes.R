@@ -1,6 +1,8 @@
 # Held-out loss of ridge for classes and for survival times, beside cv.glmnet.
 #
-#   Rscript accuracy-outcomes.R [splits] [directory to keep cv.glmnet's predictions in]
+#   Rscript accuracy-outcomes.R [splits]
+#
+# Each set is run with its own number of training rows, and as a small sample with 0.3 times that.
 #
 # The data are from mlbench, modeldata and survival, whose help pages credit them.
 # The loss is minus the log likelihood of the test rows, per row; for survival it is
@@ -9,10 +11,10 @@
 library(lambdastar)
 library(survival)
 source(system.file("bench", "timing.R", package = "lambdastar"))
+source(system.file("bench", "panel.R", package = "lambdastar"))
 
 arguments <- commandArgs(TRUE)
 splits <- if (is.na(arguments[1])) 20 else as.integer(arguments[1])
-store <- if (is.na(arguments[2])) tempdir() else arguments[2]
 
 dataset <- function(name, package) {
   found <- new.env()
@@ -51,7 +53,7 @@ panels <- list(
 draw_training <- function(y, n) {
   kinds <- if (is.factor(y)) y else y[, "status"]
   unlist(lapply(split(seq_along(kinds), kinds), function(rows) {
-    rows[sample.int(length(rows), round(length(rows) * n / length(kinds)))]
+    rows[sample.int(length(rows), max(round(length(rows) * n / length(kinds)), 3))]
   }))
 }
 
@@ -63,42 +65,29 @@ test_loss <- list(
   cox = function(eta, y) -coxph(y ~ offset(eta))$loglik / sum(y[, "status"])
 )
 
-remember <- function(key, value) {
-  file <- file.path(store, paste0(key, ".rds"))
-  if (!file.exists(file)) saveRDS(value, file)
-  readRDS(file)
-}
-
-score_split <- function(split, name, family) {
-  data <- panels[[family]][[name]]
+# The peer's is NA where it fails.
+score_split <- function(split, data, family, share) {
   set.seed(split)
-  train <- draw_training(data$y, data$n)
+  train <- draw_training(data$y, share * data$n)
   x <- data$x[train, ]
   y <- data$y[train]
   test <- data$x[-train, ]
-  predictions <- list(
-    no_predictors = predict(fit_penalized(x, y, Inf, family), test),
-    cv.glmnet = remember(paste(name, split, sep = "-"), {
-      peer <- suppressWarnings(glmnet::cv.glmnet(x, y, family = family, alpha = 0))
-      drop(predict(peer, test, s = "lambda.min"))
-    }),
-    nic_alpha = predict(nic_alpha(x, y, family), test)
-  )
-  vapply(predictions, test_loss[[family]], 1, y = data$y[-train])
-}
-
-score_problem <- function(name, family) {
-  losses <- sapply(seq_len(splits), score_split, name, family)
-  means <- rowMeans(losses)
-  gaps <- (losses["nic_alpha", ] - losses["cv.glmnet", ]) / means[["cv.glmnet"]]
-  c(means, ratio = 1 + mean(gaps), std_error = sd(gaps) / sqrt(splits))
+  loss <- \(eta) test_loss[[family]](drop(eta), data$y[-train])
+  peer <- try(suppressWarnings(glmnet::cv.glmnet(x, y, family = family, alpha = 0)), silent = TRUE)
+  suppressMessages(c(
+    null = loss(predict(fit_penalized(x, y, Inf, family), test)),
+    peer = if (is.list(peer)) loss(predict(peer, test, s = "lambda.min")) else NA,
+    nic_alpha = loss(predict(nic_alpha(x, y, family), test))
+  ))
 }
 
 describe_setup(c("glmnet", "survival"))
+options(width = 120)
 for (family in names(panels)) {
-  scores <- t(sapply(names(panels[[family]]), score_problem, family))
-  cat(family, "\n")
-  print(round(scores, 4))
-  ratio <- scores[, "ratio"]
-  cat(sprintf("Mean ratio %.4f; ahead on %d of %d\n\n", mean(ratio), sum(ratio < 1), nrow(scores)))
+  for (share in c(1, 0.3)) {
+    losses <- do.call(rbind, Map(function(name, data) {
+      data.frame(set = name, t(sapply(seq_len(splits), score_split, data, family, share)))
+    }, names(panels[[family]]), panels[[family]]))
+    print(cbind(family, share, summarize_losses(na.omit(losses), "nic_alpha")), digits = 4)
+  }
 }

@@ -168,6 +168,9 @@ judge_fits <- function(problem, fit, reordered) {
   if (!isTRUE(optimality_gap(problem, fit) < 1e-6)) {
     return("not optimal")
   }
+  if (!is_well_chosen(problem, fit)) {
+    return("badly chosen")
+  }
   used <- (problem$weights %||% rep(1, nrow(problem$x)))[problem$rows] > 0
   before <- as.matrix(fitted(fit))[problem$rows, , drop = FALSE][used, ]
   after <- as.matrix(fitted(reordered))[used, ]
@@ -176,6 +179,23 @@ judge_fits <- function(problem, fit, reordered) {
   # A condition number of 1e10 leaves the criterion too few digits to place its minimum.
   tolerance <- if ("nearly_collinear" %in% problem$flaws) 1e-2 else 1e-3
   if (max(abs(before - after)) <= tolerance * size) "fit" else judge_difference(fit, reordered)
+}
+
+# Whether the stable choice costs no more than the fully penalized fit and, for one ridge, than
+# any strength on a grid of eight decades; give or take a quarter of a nat.
+is_well_chosen <- function(problem, fit) {
+  if (problem$fitter != "loo" || NROW(fit$path) == 1) {
+    return(TRUE)
+  }
+  spec <- problem_spec(upgrade_fit(fit)$problem)
+  count <- length(fit$strengths)
+  middle <- median(as.matrix(fit$path$lambda)[is_positive(as.matrix(fit$path$lambda))])
+  grid <- c(Inf, if (problem$penalty == "ridge") middle * 10^seq(4, -4, by = -0.5))
+  lambdas <- cbind(matrix(grid, count, length(grid), byrow = TRUE), fit$strengths)
+  costs <- native_profile(spec, lambdas, "loo", "stable")$path[, count + 4]
+  rule <- native_fit(spec, "none", fit$strengths)$rule
+  nat <- max(2 * abs(fit$criterion) / rule[[2]], rule[[3]])
+  costs[[length(costs)]] <= min(costs) + nat / 4
 }
 
 # In a few rows, two groups can explain the same thing. The criterion then has two

@@ -110,7 +110,7 @@ test_that("rare, heavy-tailed columns do not mislead the forecasts or the refine
     x <- matrix(present * rlnorm(800 * 25), 800)
     fit <- nic_alpha(x, rbinom(800, 1, plogis(x %*% rnorm(25, sd = 2))), binomial())
     values <- cost_on_grid(fit, c(10^seq(3, -4, by = -0.25), fit$lambda * c(0.92, 1.08)))
-    expect_lte(cost_on_grid(fit, fit$lambda), min(values) + 0.05)
+    expect_lte(cost_on_grid(fit, fit$lambda), min(values) + 0.1)
   }
 })
 

@@ -1,5 +1,5 @@
-# Set LAMBDASTAR_CASES=10000 for the long run.
-test_that("a random problem gives an optimal fit, in any order, or a classed error", {
+# Set LAMBDASTAR_CASES=10000 for the long run, and LAMBDASTAR_SEED to start elsewhere.
+test_that("a random problem gives an optimal, well chosen fit, in any order, or a classed error", {
   skip_if_not_installed("survival")
   count <- as.integer(Sys.getenv("LAMBDASTAR_CASES", "400"))
   weightless <- c(2633, 5327, 6456, 9271)
@@ -7,7 +7,8 @@ test_that("a random problem gives an optimal fit, in any order, or a classed err
   nearly_separated <- c(1160, 3884, 5331, 106900, 110051)
   one_row_owns_many <- 3056
   seeds <- union(
-    seq_len(count), c(weightless, ill_conditioned, nearly_separated, one_row_owns_many)
+    as.integer(Sys.getenv("LAMBDASTAR_SEED", "0")) + seq_len(count),
+    c(weightless, ill_conditioned, nearly_separated, one_row_owns_many)
   )
   verdicts <- setNames(vapply(seeds, judge_random_problem, ""), seeds)
   expect_equal(verdicts[!verdicts %in% c("fit", "tie", "refused")], verdicts[0])
