@@ -1,7 +1,7 @@
 # The scale by which a penalty weighs each column's coefficient.
 
 # A column is scaled as if it had at least this many entries.
-fewest_entries <- 20
+assumed_entries <- 20
 
 read_standardize <- function(standardize) {
   if (identical(standardize, "sd") || isTRUE(standardize) || isFALSE(standardize)) {
@@ -27,7 +27,7 @@ column_scales <- function(problem, summary, source, centred) {
 # coefficient, which leaving rows out at fixed scales cannot see.
 least_scales <- function(summary, n) {
   size <- shrunken_sizes(summary$size, summary$scatter, pmax(summary$share * n, 1))
-  size * min(1 / 2, sqrt(fewest_entries / n))
+  size * min(1 / 2, sqrt(assumed_entries / n))
 }
 
 # A few entries say little of the next one's size. So where entries vary, a column's log size is

@@ -26,3 +26,8 @@ breaches <- unlist(lapply(list.files("src", "[.][ch]$", recursive = TRUE), funct
 }))
 writeLines(as.character(breaches))
 quit(status = as.integer(length(breaches) > 0))
+
+# R takes the last of two definitions of a name, and says nothing.
+assigned <- function(code) if (is.call(code) && code[[1]] == "<-") deparse1(code[[2]])
+defined <- unlist(lapply(Sys.glob("R/*.R"), \(file) lapply(parse(file), assigned)))
+if (anyDuplicated(defined)) stop("R/ defines twice: ", toString(defined[duplicated(defined)]))

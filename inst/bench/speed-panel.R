@@ -1,17 +1,16 @@
 # The default nic_alpha() call beside cv.glmnet(alpha = 0), on all the rows of real data.
 #
-#   OPENBLAS_NUM_THREADS=1 Rscript speed-panel.R PANEL
-#
-# PANEL is as for accuracy.R.
+#   OPENBLAS_NUM_THREADS=1 Rscript speed-panel.R
 
 library(lambdastar)
 source(system.file("bench", "timing.R", package = "lambdastar"))
-source(commandArgs(TRUE)[[1]])
+source(system.file("bench", "panel.R", package = "lambdastar"))
 
 invisible(loadNamespace("glmnet"))
 describe_setup("glmnet")
 set.seed(1)
-times <- t(sapply(panel(), function(set) {
+times <- t(sapply(real_sets$name, function(name) {
+  set <- read_real_set(name)
   c(
     n = nrow(set$x), p = ncol(set$x),
     lambdastar = seconds(nic_alpha(set$x, set$y, set$family), 0.3),

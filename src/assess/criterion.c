@@ -29,6 +29,8 @@ static void score_evidence(const ls_engine *engine, ls_score *score) {
   for (int a = 0; a < engine->problem->penalties.count; a++) {
     if (point->lambda[a] <= 0.0) prior.occam = INFINITY;
   }
+  /* The data cannot take information away, unless rounding has taken a direction out of H. */
+  if (prior.free < 0) prior.occam = INFINITY;
   score->value = misfit + prior.occam;
   score->misfit = isfinite(prior.occam) ? misfit : -INFINITY;
 }
@@ -60,12 +62,11 @@ static double standard_error(const ls_engine *engine, double total) {
 
 /* The loss's Bregman divergence from the baseline, which for a canonical link is half the deviance
    from the means there. */
-static double divergence(const ls_engine *engine, double left_out_loss) {
+static double divergence(const ls_engine *engine, const double *eta, double loss) {
   const ls_point *base = &engine->baseline;
-  if (engine->problem->loss->events == 0.0) return 0.0;
+  if (engine->problem->loss->events == 0.0 || !isfinite(loss)) return 0.0;
   const int size = (int)ls_eta_size(engine->problem);
-  return left_out_loss - base->loss - ls_dot(base->l1, engine->leave_out->eta, size) +
-         ls_dot(base->l1, base->eta, size);
+  return loss - base->loss - ls_dot(base->l1, eta, size) + ls_dot(base->l1, base->eta, size);
 }
 
 ls_score ls_criterion_score(ls_criterion criterion, ls_engine *engine) {
@@ -83,7 +84,9 @@ ls_score ls_criterion_score(ls_criterion criterion, ls_engine *engine) {
                     .edf = left_out->edf,
                     .optimism = total - point->loss,
                     .penalty = point->penalty,
-                    .divergence = isfinite(total) ? divergence(engine, total) : 0.0};
+                    .divergence = criterion == LS_LOO
+                                      ? divergence(engine, left_out->eta, total)
+                                      : divergence(engine, point->eta, point->loss)};
   left_out->loss = total;
   if (criterion == LS_NIC) score.value = point->loss + left_out->trace;
   if (criterion == LS_MURATA) score.value = point->loss + 0.5 * left_out->trace;

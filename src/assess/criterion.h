@@ -15,8 +15,8 @@ typedef struct {
   double edf;
   double optimism; /* the left-out loss, less the fit's own */
   double penalty;  /* times its strength */
-  /* For a loss with `events`: the left-out loss if the responses were their means at the baseline,
-     and so had nothing to do with the predictors. */
+  /* For a loss with `events`: the loss that the criterion judges, if the responses were their means
+     at the baseline, and so had nothing to do with the predictors. */
   double divergence;
 } ls_score;
 

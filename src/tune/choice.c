@@ -14,6 +14,8 @@ static const double PSEUDO_OBSERVATIONS = 2.0;
 static const double SMALL_SAMPLE_WEIGHT[2] = {1.0 / 2.0, 1.0 / 3.0};
 /* Nats for each degree of freedom: too few to move a minimum, but more than rounding. */
 static const double TIE_BREAK = 1e-6;
+/* The like share of the pseudo-observations, which gives separated classes a minimum. */
+static const double SEPARATION_BREAK = 1e-3;
 /* How many nats worse than the best the closed form may be. */
 static const double PLUGIN_ALLOWANCE = 2.0;
 /* How far a network must stay on the strong side of the evidence's maximum. */
@@ -81,7 +83,7 @@ double ls_cost(const ls_rule *rule, const ls_trial *trial) {
   const double dispersion = ls_dispersion(rule, score);
   const double pseudo_loss = rule->pseudo_weight * score.divergence;
   if (rule->kind != LS_STABLE)
-    return score.value + TIE_BREAK * dispersion * (score.edf + pseudo_loss);
+    return score.value + dispersion * (TIE_BREAK * score.edf + SEPARATION_BREAK * pseudo_loss);
   const double nats = small_sample_term(rule, score.edf) + pseudo_loss + trial->hyperprior;
   /* Where the dispersion is free, the log likelihood is n / 2 times the log of the loss. */
   const double half = 0.5 * rule->observations;

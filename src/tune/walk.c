@@ -112,6 +112,9 @@ static bool has_lost_a_row(const walker *self) {
 
 static bool is_open_below(const walker *self) {
   const ls_ray *ray = self->ray;
+  /* One fit that runs out of steps says nothing of the next. */
+  if (ray->trial[0]->status == LS_NOT_CONVERGED)
+    return ls_ray_best(ray) == 1 && ray->trial[1]->status == LS_OK;
   const ls_score score = score_at(self, 0);
   /* The evidence has no floor, and a custom loss may be negative. */
   const double least =

@@ -193,7 +193,7 @@ is_well_chosen <- function(problem, fit) {
   grid <- c(Inf, if (problem$penalty == "ridge") middle * 10^seq(4, -4, by = -0.5))
   lambdas <- cbind(matrix(grid, count, length(grid), byrow = TRUE), fit$strengths)
   costs <- native_profile(spec, lambdas, "loo", "stable")$path[, count + 4]
-  rule <- native_fit(spec, "none", fit$strengths)$rule
+  rule <- native_fit(spec, "none", rep(Inf, count))$rule
   nat <- max(2 * abs(fit$criterion) / rule[[2]], rule[[3]])
   costs[[length(costs)]] <= min(costs) + nat / 4
 }
