@@ -1,5 +1,5 @@
 # Checks that each folder of src includes only itself and the folders below it, and that only
-# the folders meant to reach R, BLAS and LAPACK do.
+# the folders meant to reach R, BLAS and LAPACK do; and that R/ defines no name twice.
 # Run from the package's root: Rscript tools/layers.R
 
 layers <- c("linalg", "design", "model", "solve", "assess", "tune", "theory", "r")
@@ -24,10 +24,11 @@ breaches <- unlist(lapply(list.files("src", "[.][ch]$", recursive = TRUE), funct
   headers <- sub("^#include .([^\">]*).*", "\\1", includes)
   sprintf("src/%s may not include %s", file, headers[!vapply(headers, is_allowed, NA, file)])
 }))
-writeLines(as.character(breaches))
-quit(status = as.integer(length(breaches) > 0))
 
 # R takes the last of two definitions of a name, and says nothing.
 assigned <- function(code) if (is.call(code) && code[[1]] == "<-") deparse1(code[[2]])
 defined <- unlist(lapply(Sys.glob("R/*.R"), \(file) lapply(parse(file), assigned)))
-if (anyDuplicated(defined)) stop("R/ defines twice: ", toString(defined[duplicated(defined)]))
+breaches <- c(breaches, sprintf("R/ defines %s twice", defined[duplicated(defined)]))
+
+writeLines(as.character(breaches))
+quit(status = as.integer(length(breaches) > 0))

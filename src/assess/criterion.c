@@ -20,6 +20,10 @@ ls_prior ls_find_prior(const ls_engine *engine) {
   return (ls_prior){engine->curvature->rank - rank, 0.5 * (engine->curvature->log_det - log_det)};
 }
 
+/* Below this share of one row's weight a loss has separated its classes. Their intercepts then
+   have no curvature, and Laplace's approximation grows without bound. */
+static const double SEPARATED = 0.01;
+
 /* At a zero strength the prior is infinitely wide, and the evidence nil. */
 static void score_evidence(const ls_engine *engine, ls_score *score) {
   const ls_point *point = &engine->point;
@@ -29,8 +33,7 @@ static void score_evidence(const ls_engine *engine, ls_score *score) {
   for (int a = 0; a < engine->problem->penalties.count; a++) {
     if (point->lambda[a] <= 0.0) prior.occam = INFINITY;
   }
-  /* The data cannot take information away, unless rounding has taken a direction out of H. */
-  if (prior.free < 0) prior.occam = INFINITY;
+  if (point->loss < SEPARATED * ls_unit_weight(engine->problem->loss)) prior.occam = INFINITY;
   score->value = misfit + prior.occam;
   score->misfit = isfinite(prior.occam) ? misfit : -INFINITY;
 }

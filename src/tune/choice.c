@@ -82,8 +82,14 @@ double ls_cost(const ls_rule *rule, const ls_trial *trial) {
   if (rule->max_size > 0 && trial->size > rule->max_size) return INFINITY;
   const double dispersion = ls_dispersion(rule, score);
   const double pseudo_loss = rule->pseudo_weight * score.divergence;
-  if (rule->kind != LS_STABLE)
-    return score.value + dispersion * (TIE_BREAK * score.edf + SEPARATION_BREAK * pseudo_loss);
+  if (rule->kind != LS_STABLE) {
+    /* A free dispersion vanishes with the loss, so there the divergence keeps the loss's own units.
+     */
+    const double apart = rule->dispersion > 0.0
+                             ? dispersion * pseudo_loss
+                             : PSEUDO_OBSERVATIONS * score.divergence / rule->observations;
+    return score.value + TIE_BREAK * dispersion * score.edf + SEPARATION_BREAK * apart;
+  }
   const double nats = small_sample_term(rule, score.edf) + pseudo_loss + trial->hyperprior;
   /* Where the dispersion is free, the log likelihood is n / 2 times the log of the loss. */
   const double half = 0.5 * rule->observations;
@@ -155,7 +161,7 @@ static const ls_trial *cut_short(const ls_trial *last, const ls_trial *cheapest)
 
 ls_choice ls_choose(const ls_rule *rule, const ls_trial *last) {
   const ls_trial *best = last;
-  for (const ls_trial *trial = last; trial; trial = trial->previous) {
+  for (const ls_trial *trial = last->previous; trial; trial = trial->previous) {
     if (is_cheaper(rule, trial, best)) best = trial;
   }
   const ls_trial *failure = best->status == LS_OK ? cut_short(last, best) : best;

@@ -195,7 +195,8 @@ static bool is_promising_dip(const walker *self, int at) {
   const double cost = ls_ray_cost(ray, at);
   const double below = ls_ray_cost(ray, at > 0 ? at - 1 : at);
   const double above = ls_ray_cost(ray, at + 1 < ray->count ? at + 1 : at);
-  const double depth = isinf(self->patience) ? fmax(below, above) - cost : 0.0;
+  const double rise = fmax(isfinite(below) ? below : cost, isfinite(above) ? above : cost) - cost;
+  const double depth = isinf(self->patience) ? rise : 0.0;
   return isfinite(cost) && cost <= below && cost <= above && cost - depth <= best_trial(self)->cost;
 }
 
