@@ -13,9 +13,6 @@ static const double GRID_STEP = 0.5;
 static const double GRID_MARGIN = 12.0;
 /* One row with more than this share of the optimism could carve a dip of its own. */
 static const double DOMINANT = 0.2;
-/* A gain not worth another trial, as a share of the criterion's noise: the root of the edf, in
- * nats. */
-static const double NEGLIGIBLE = 0.005;
 /* In log t: a trial this near shows the slope beside another. */
 static const double NEAR = 1.5;
 
@@ -166,7 +163,9 @@ static bool suits_forecast(const ls_record *record) {
 
 static bool gains_little(const forecast *self, const ls_ray *ray, double t) {
   const double gain = ls_ray_cost(ray, ls_ray_best(ray)) - foresee(self, t).cost;
-  return gain < NEGLIGIBLE * sqrt(self->trial->score.edf) * ls_nat(ray->record, self->trial);
+  /* The criterion's noise grows as the root of the edf. */
+  const double noise = 0.5 * sqrt(self->trial->score.edf) * ls_nat(ray->record, self->trial);
+  return gain < LS_NEGLIGIBLE_GAIN * noise;
 }
 
 bool ls_follow_forecasts(ls_ray *ray) {
