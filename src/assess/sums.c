@@ -57,7 +57,7 @@ static void assess(ls_engine *engine, const double *gradient, double *totals) {
     ls_find_violations((ls_active *)curvature, &engine->point);
   }
   curvature->factor(curvature, &engine->point, engine->point.lambda, true);
-  const ls_score score = ls_criterion_score(LS_NIC, engine);
+  const ls_score score = ls_criterion_score(LS_LOO, engine);
   totals[LS_LARGEST_OPTIMISM] = ls_largest_optimism(engine);
   totals[LS_SUM_LEFT_OUT] = engine->leave_out->loss;
   totals[LS_SUM_TRACE] = engine->leave_out->trace;
