@@ -154,8 +154,8 @@ parsnip_risk <- function(found, object) {
 parsnip_intervals <- function(link, object) {
   asked <- object$spec$method$pred$conf_int$extras
   loss <- upgrade_fit(object$fit)$problem$loss
-  reach <- qnorm((1 + asked$level) / 2) * link$se.fit
-  ends <- lapply(c(-1, 1), \(side) loss_predict(loss, link$fit + side * reach, "response"))
+  half_width <- qnorm((1 + asked$level) / 2) * link$se.fit
+  ends <- lapply(c(-1, 1), \(side) loss_predict(loss, link$fit + side * half_width, "response"))
   lower <- unname(do.call(pmin, ends))
   upper <- unname(do.call(pmax, ends))
   table <- data.frame(.pred_lower = lower, .pred_upper = upper)

@@ -78,11 +78,11 @@ weighted_quantiles <- function(x, weights, probabilities) {
 curve_limits <- function(target, curve, grid, design) {
   centre <- drop(design %*% curve$coefficients)
   covariance <- crossprod(unit_influence(curve$influence, target))
-  reach <- interval_reach(target) * sqrt(pmax(rowSums(design %*% covariance * design), 0))
+  half_width <- interval_quantile(target) * sqrt(pmax(rowSums(design %*% covariance * design), 0))
   inverse <- function(eta) where_known(make.link(target$link)$linkinv, eta)
   data.frame(
     predicted = grid, observed = inverse(centre),
-    lower = inverse(centre - reach), upper = inverse(centre + reach)
+    lower = inverse(centre - half_width), upper = inverse(centre + half_width)
   )
 }
 
@@ -111,13 +111,13 @@ calibration_groups <- function(target, bins) {
 wilson_limits <- function(share, size) {
   pull <- qnorm(0.975)^2 / size
   centre <- (share + pull / 2) / (1 + pull)
-  reach <- sqrt(pull * share * pmax(1 - share, 0) + pull^2 / 4) / (1 + pull)
-  list(lower = centre - reach, upper = centre + reach)
+  half_width <- sqrt(pull * share * pmax(1 - share, 0) + pull^2 / 4) / (1 + pull)
+  list(lower = centre - half_width, upper = centre + half_width)
 }
 
 # The score interval, as Wilson's is, with the group's own over-dispersion.
 count_limits <- function(mean, size, variance) {
   pull <- qnorm(0.975)^2 / size * pmax(variance / mean, 1, na.rm = TRUE)
-  reach <- sqrt(pull * mean + pull^2 / 4)
-  list(lower = mean + pull / 2 - reach, upper = mean + pull / 2 + reach)
+  half_width <- sqrt(pull * mean + pull^2 / 4)
+  list(lower = mean + pull / 2 - half_width, upper = mean + pull / 2 + half_width)
 }

@@ -105,7 +105,7 @@ unit_influence <- function(influence, rows) {
 
 influence_errors <- function(influence, rows) sqrt(sum(unit_influence(influence, rows)^2))
 
-interval_reach <- function(rows) qt(0.975, max(independent_count(rows) - 1, 1))
+interval_quantile <- function(rows) qt(0.975, max(independent_count(rows) - 1, 1))
 
 # NA at the edge of the scale, where the influence shows no noise.
 measure_limits <- function(estimate, se, rows, scale) {
@@ -113,8 +113,8 @@ measure_limits <- function(estimate, se, rows, scale) {
   # make.link() would hold a tiny estimate at the machine's epsilon.
   if (scale == "log") link[c("linkinv", "mu.eta")] <- list(exp, exp)
   centre <- link$linkfun(estimate)
-  reach <- ifelse(is.finite(centre), interval_reach(rows) * se / link$mu.eta(centre), NA_real_)
-  lapply(list(lower = centre - reach, upper = centre + reach), where_known, f = link$linkinv)
+  margin <- ifelse(is.finite(centre), interval_quantile(rows) * se / link$mu.eta(centre), NA_real_)
+  lapply(list(lower = centre - margin, upper = centre + margin), where_known, f = link$linkinv)
 }
 
 mean_of <- function(values, rows) {

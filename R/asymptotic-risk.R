@@ -118,8 +118,8 @@ plot.lambdastar_risk <- function(x, ...) {
 risk_labels <- c(oracle = "oracle", plugin = "plugin", stein = "plugin with Stein's correction")
 
 plot_risk_curve <- function(x, overrides) {
-  reach <- if (is.finite(x$lambda) && x$lambda != 0) x$lambda else 1
-  lambda <- seq(-0.25, 2.5, length.out = 200) * reach
+  span <- if (is.finite(x$lambda) && x$lambda != 0) x$lambda else 1
+  lambda <- seq(-0.25, 2.5, length.out = 200) * span
   risk <- vapply(lambda, theory_risk, 1, theory = x)
   levels <- c(x$plugin, x$stein)
   plot_with(

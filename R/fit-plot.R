@@ -116,9 +116,9 @@ criterion_range <- function(curve, values, own) {
   best <- which.min(values)
   low <- values[[best]]
   se <- curve$se[[best]]
-  reach <- if (is_positive(se)) 2.5 * se else 2 * (max(values[seq_len(best)], na.rm = TRUE) - low)
+  span <- if (is_positive(se)) 2.5 * se else 2 * (max(values[seq_len(best)], na.rm = TRUE) - low)
   if (!is_positive(se)) se <- 0
-  high <- min(max(values, na.rm = TRUE) + se, low + if (reach > 0) reach else Inf)
+  high <- min(max(values, na.rm = TRUE) + se, low + if (span > 0) span else Inf)
   range(low - se, high, own, finite = TRUE)
 }
 

@@ -58,13 +58,13 @@ category_doubt <- function(column, levels, meant) {
   if (meant || is.logical(column)) {
     return(id_doubt(column, levels))
   }
-  quantity_doubt(column, levels) %||% id_doubt(column, levels) %||% label_doubt(levels)
+  quantity_doubt(column, levels) %||% id_doubt(column, levels) %||% label_ambiguity(levels)
 }
 
 # The same for classes, tasks, clusters and strata, which may well be numbers, dates or IDs.
 note_labels <- function(labels, name) {
-  doubt <- if (is_text(labels)) label_doubt(as.character(unique(labels[!is.na(labels)])))
-  if (!is.null(doubt)) inform("`", name, "` has ", doubt)
+  ambiguity <- if (is_text(labels)) label_ambiguity(as.character(unique(labels[!is.na(labels)])))
+  if (!is.null(ambiguity)) inform("`", name, "` has ", ambiguity)
 }
 
 # Adds to an error from a formula, since R's own do not name the variable.
@@ -117,7 +117,7 @@ describe_id <- function(column, levels) {
 }
 
 # Text as people type it makes levels that nobody meant.
-label_doubt <- function(levels) {
+label_ambiguity <- function(levels) {
   # Most columns are cleared by their letters and digits alone, which is quick.
   rough <- tolower(gsub("[^0-9A-Za-z]", "", levels, perl = TRUE, useBytes = TRUE))
   may_mark <- rough %in% c("", "na", "nan", "null") | startsWith(levels, "#")

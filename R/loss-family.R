@@ -229,10 +229,10 @@ loss_population.lambdastar_family <- function(loss, problem, eta, dispersion) {
   scale <- dispersion / problem$weights
   variance <- family$variance(mu)
   skew <- scale * slopes(family$variance, mu, 1e-3 * pmax(abs(mu), 1e-8))$first
-  reach <- sqrt(skew^2 + 4 * scale * variance)
-  upper <- (1 - skew / reach) / 2
+  gap <- sqrt(skew^2 + 4 * scale * variance)
+  upper <- (1 - skew / gap) / 2
   population <- take_rows(problem, rep(seq_along(mu), 2))
-  population$y <- c(mu + (skew - reach) / 2, mu + (skew + reach) / 2)
+  population$y <- c(mu + (skew - gap) / 2, mu + (skew + gap) / 2)
   population$probability <- c(1 - upper, upper) / length(mu)
   population
 }

@@ -38,7 +38,7 @@ rows_with_spread <- function(spread) {
     return(NULL)
   }
   axes <- eigen(spread$squares / spread$weight, symmetric = TRUE)
-  reach <- sqrt(2 * pmax(axes$values, 0)) * t(axes$vectors)
-  rows <- rbind(reach, -reach) + rep(spread$mean, each = 4)
+  steps <- sqrt(2 * pmax(axes$values, 0)) * t(axes$vectors)
+  rows <- rbind(steps, -steps) + rep(spread$mean, each = 4)
   list(y = rows[, 1], offset = rows[, 2], weights = rep(1, 4))
 }

@@ -90,8 +90,8 @@ part_label.lambdastar_list <- function(part) {
 
 #' @export
 part_capabilities.lambdastar_list <- function(part) {
-  traits <- lapply(unname(part$members), \(member) part_capabilities(member))
-  lapply(c(needs = "needs", lacks = "lacks"), \(side) unlist(lapply(traits, `[[`, side)))
+  declared <- lapply(unname(part$members), \(member) part_capabilities(member))
+  lapply(c(needs = "needs", lacks = "lacks"), \(side) unlist(lapply(declared, `[[`, side)))
 }
 
 # Quadratic and custom penalties are written for whatever coding the rest need.

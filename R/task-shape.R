@@ -31,9 +31,9 @@ precision_shape <- function(precision) {
 shape_matrix <- function(shape, values, levels) {
   matrix <- spectral_sum(shape$vectors, replace(values, is.infinite(values), 0))
   if (any(is.infinite(values))) {
-    reach <- spectral_sum(shape$vectors, 1 * is.infinite(values))
-    at <- which(abs(reach) > 1e-10)
-    matrix[at] <- Inf * reach[at]
+    span <- spectral_sum(shape$vectors, 1 * is.infinite(values))
+    at <- which(abs(span) > 1e-10)
+    matrix[at] <- Inf * span[at]
   }
   dimnames(matrix) <- list(levels, levels)
   matrix

@@ -66,8 +66,8 @@ check_gradients <- function(given, f, theta, argument, of) {
 }
 
 # A point near `x` where f is finite. Mistakes can hide at a round number such as 0.
-probe_point <- function(f, x, reach) {
-  move <- reach * sin(1.7 * seq_along(x))
+probe_point <- function(f, x, span) {
+  move <- span * sin(1.7 * seq_along(x))
   for (halving in 1:60) {
     if (all(is.finite(f(x + 2 * move)))) {
       return(x + move)

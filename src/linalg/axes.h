@@ -1,4 +1,4 @@
-/* Principal axes at the price of a Gram matrix and nearly an SVD's accuracy. */
+/* Principal axes for the work of a Gram matrix and nearly an SVD's accuracy. */
 #ifndef LS_LINALG_AXES_H
 #define LS_LINALG_AXES_H
 

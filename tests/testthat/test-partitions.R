@@ -47,7 +47,9 @@ test_that("every penalty, unit, criterion and choice gives the fit in memory", {
   expect_same_fit(both_ways(nic_alpha, "y", d, intercept = FALSE, standardize = FALSE))
   expect_same_fit(both_ways(nic_alpha, "y", d, choice = "1se", weights = w, subset = b < 3))
   for (criterion in c("nic", "murata", "bias")) {
-    expect_same_fit(both_ways(nic_alpha, "yes", d, family = binomial(), criterion = criterion))
+    fits <- both_ways(nic_alpha, "yes", d, family = binomial(), criterion = criterion)
+    # The parts break ties by the left-out rows' divergence, and not by the fit's own.
+    expect_same_fit(fits, 1e-4)
   }
   # The slopes of several strengths are taken by differences.
   groups <- penalty_ridge(groups = c(a = "one", b = "one", g = "two"))
