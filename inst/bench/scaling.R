@@ -23,8 +23,9 @@ sparse_data <- function(n, p, family, entries) {
 }
 
 measure <- function(n, p, family, entries = NULL) {
-  data <- if (is.null(entries)) correlated_data(n, p, family) else sparse_data(n, p, family, entries)
-  cluster <- if (!is.null(entries) && family == "binomial") rep_len(seq_len(n / 5), n)
+  is_dense <- is.null(entries)
+  data <- if (is_dense) correlated_data(n, p, family) else sparse_data(n, p, family, entries)
+  cluster <- if (!is_dense && family == "binomial") rep_len(seq_len(n / 5), n)
   fit <- \() nic_alpha(data$x, data$y, family, cluster = cluster)
   before <- gc(reset = TRUE)["Vcells", "used"]
   fit()

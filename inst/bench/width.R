@@ -14,7 +14,7 @@ arguments <- commandArgs(TRUE)
 pattern <- if (is.na(arguments[1])) "" else arguments[[1]]
 seed <- if (is.na(arguments[2])) 1 else as.integer(arguments[[2]])
 
-# Rows times columns. The peer takes far longer on classes, and on sparse survival times.
+# Rows times columns. The peer takes far longer on classes, and on survival times.
 cells <- function(jobs) {
   is_sparse <- jobs$storage == "sparse"
   c(small = 3e3, large = 1.2e5)[jobs$size] * ifelse(is_sparse, 8, 1) /
@@ -93,9 +93,11 @@ time_job <- function(job) {
   input <- if (job$by == "formula") list(y ~ ., data = data$frame) else list(data$x, y)
   input <- c(input, list(family = job$family, penalty = penalty, cluster = cluster))
   folds <- (if (is.null(cluster)) sample.int(job$n) else cluster) %% 10 + 1
+  # glmnet's sparse Cox fit is far slower than its dense one.
+  x <- if (job$family == "cox") as.matrix(data$x) else data$x
   suppressWarnings(c(
     ours = seconds(do.call(nic_alpha, input), 0.05),
-    peer = seconds(glmnet::cv.glmnet(data$x, y, family = job$family, alpha = mix, foldid = folds), 0.02)
+    peer = seconds(glmnet::cv.glmnet(x, y, family = job$family, alpha = mix, foldid = folds), 0.02)
   ))
 }
 
@@ -109,10 +111,14 @@ for (at in grep(pattern, labels)) {
   times <- time_job(job)
   job$faster <- times[["peer"]] / times[["ours"]]
   cat(sprintf(
-    "%-50s %5d x %-5d %7.3f s %7.1f times\n", labels[[at]], job$n, job$p, times[["ours"]], job$faster
+    "%-50s %5d x %-5d %7.3f s %7.1f times\n",
+    labels[[at]], job$n, job$p, times[["ours"]], job$faster
   ))
   results <- rbind(results, job)
 }
 print(aggregate(faster ~ penalty + storage, results, function(faster) {
-  c(jobs = length(faster), under_3 = sum(faster < 3), worst = min(faster), mean = exp(mean(log(faster))))
+  c(
+    jobs = length(faster), under_3 = sum(faster < 3), worst = min(faster),
+    mean = exp(mean(log(faster)))
+  )
 }), digits = 3)

@@ -21,15 +21,16 @@ both_forms <- function(fit, criterion = "loo") {
   job <- list(lambda = fit$strengths, theta = fit$theta, vectors = diag(length(fit$theta))[, 1:3])
   lapply(c(planned = FALSE, dense = TRUE), function(idle) {
     found <- native_fit(spec, "none", fit$strengths, criterion, idle = idle)
-    c(found, list(value = found$trial[["value"]], solved = .Call(C_solve, spec, c(job, idle = idle))))
+    found$solved <- .Call(C_solve, spec, c(job, idle = idle))
+    c(found, value = found$trial[["value"]])
   })
 }
 
 expect_dense_answer <- function(fit, form, criterion = "loo") {
   found <- both_forms(fit, criterion)
-  expect_identical(c(found$planned$form, found$dense$form), c(form, "dense"))
+  testthat::expect_identical(c(found$planned$form, found$dense$form), c(form, "dense"))
   for (field in c("value", "loo_eta", "hat", "trace", "solved")) {
-    expect_equal(found$planned[[field]], found$dense[[field]], tolerance = 1e-6, label = field)
+    testthat::expect_equal(found$planned[field], found$dense[field], tolerance = 1e-6)
   }
 }
 
@@ -115,9 +116,12 @@ test_that("folds and probes come close to the exact criterion, and choose as wel
 test_that("copies of a row leave in one fold, and a count leaves one observation", {
   d <- form_data(150, 200, "multinomial")
   twice <- rep(1:150, 2)
-  for (rows in list(list(d$x[twice, ], d$y[twice]), list(d$x[twice %% 9 + 1, 1:20], d$y[twice], weights = rep(3, 300)))) {
+  copies <- list(d$x[twice, ], d$y[twice])
+  counts <- list(d$x[twice %% 9 + 1, 1:20], d$y[twice], weights = rep(3, 300))
+  for (rows in list(copies, counts)) {
     optimism <- function(control) {
-      fit <- do.call(fit_penalized, c(rows, lambda = 100, family = "multinomial", list(control = control)))
+      settings <- list(lambda = 100, family = "multinomial", control = control)
+      fit <- do.call(fit_penalized, c(rows, settings))
       fit$loo_loss - fit$loss
     }
     expect_equal(optimism(by_products), optimism(list()), tolerance = 0.15)
