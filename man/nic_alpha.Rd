@@ -167,7 +167,7 @@ counts too. The rule costs some accuracy where the signal is very clean and ther
 many columns as rows.
 
 From 500 rows, a ridge with no closed form takes its trials from forecasts, and stops when they
-promise less than 0.01 in log likelihood. \code{"min"} always makes the full search.
+promise a gain far below the criterion's noise. \code{"min"} always makes the full search.
 }
 
 \section{Rare columns}{

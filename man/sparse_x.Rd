@@ -12,7 +12,8 @@ made dense, so the model is the same as for \code{as.matrix(x)}.
 
 A formula holds its largest factor as a code for each row, where that saves time and the
 Matrix package is installed. A ridge's time and memory then grow only with the rows plus the
-levels, and its results are exactly those of a dense design. A lasso gets sparse indicators.
+levels, and its results are exactly those of a dense design. A lasso gets sparse indicators,
+and so is approximated as any large sparse one is.
 Coefficients keep the factor's contrasts, and \code{\link[=model.matrix]{model.matrix()}} is still a plain matrix.
 
 The factor must interact with nothing, beside an intercept, and have treatment, SAS or sum
