@@ -58,6 +58,9 @@ read_unit <- function(rows) {
   new_part("clusters", "unit")
 }
 
+# Repeated rows are copies if all but this share of them have the same response.
+stray_share <- 0.01
+
 # From what note_repeats() found, once the other parts are known.
 settle_unit <- function(problem) {
   if (!is.null(problem[["cluster"]])) {
@@ -66,10 +69,16 @@ settle_unit <- function(problem) {
   if (isTRUE(problem[["is_table"]])) problem$unit <- new_part("counts", "unit")
   if (!is.null(problem[["copy"]])) {
     exact <- Reduce(with_values, problem[c("y", "offset")], problem$copy)
-    has_blocks <- max(exact) > length(unique(problem$copy)) && leaves_blocks(problem)
-    if (!has_blocks) problem$copy <- exact
-    kind <- if (has_blocks) "repeats" else if (anyDuplicated(exact)) "copies" else "rows"
-    problem$unit <- new_part(kind, "unit")
+    repeated <- row_count(problem) - length(unique(problem$copy))
+    differing <- repeated - (row_count(problem) - max(exact))
+    # Where responses differ, those that agree may do so by chance, and are then no copies.
+    kind <- if (differing > 0 && leaves_blocks(problem)) {
+      "repeats"
+    } else if (differing < stray_share * repeated) {
+      "copies"
+    }
+    problem$copy <- if (!is.null(kind)) if (kind == "copies") exact else problem$copy
+    problem$unit <- new_part(kind %||% "rows", "unit")
   }
   problem
 }

@@ -217,17 +217,18 @@ static const leave_out leave_outs[] = {
     {{0, 0},                                    ls_leave_out_rows},
 };
 
-/* A lasso's fits are cheap only in short steps. A network's neighbouring fits can be different
+/* A lasso's fits are cheap only in short steps, and far down its solver's damping would pass for a
+   ridge. A network's neighbouring fits can be different
    minima, so a fine resolution would mean nothing. Estimated leverages cost the more, the weaker
    the penalty is. */
 static const walk walks[] = {
-    /*                                        first                   stride       resolution    patience */
-    {{SELECTS, 0},                           {ls_entry_strength,      {0.3, 0.6},  {0.1, 0.1},   0.3,      false}},
-    {{CORNERS, 0},                           {ls_typical_strength,    {0.75, 1.5}, {0.1, 0.1},   INFINITY, false}},
-    {{NETWORK, 0},                           {ls_collapsing_strength, {0.7, 0.7},  {0.15, 0.15}, 2.5,      false}},
-    {{CURVED, 0},                            {ls_stein_strength,      {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
-    {{SPARSE | LARGE, COUPLED},              {ls_typical_strength,    {0.75, 2.0}, {0.05, 0.05}, 0.5,      false}},
-    {{0, 0},                                 {ls_typical_strength,    {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, false}},
+    /*                                        first                   stride       resolution    patience  depth */
+    {{SELECTS, 0},                           {ls_entry_strength,      {0.3, 0.6},  {0.1, 0.1},   0.3,      1e-5,  false}},
+    {{CORNERS, 0},                           {ls_typical_strength,    {0.75, 1.5}, {0.1, 0.1},   INFINITY, 1e-10, false}},
+    {{NETWORK, 0},                           {ls_collapsing_strength, {0.7, 0.7},  {0.15, 0.15}, 2.5,      1e-10, false}},
+    {{CURVED, 0},                            {ls_stein_strength,      {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, 1e-10, false}},
+    {{SPARSE | LARGE, COUPLED},                       {ls_typical_strength,    {0.75, 2.0}, {0.05, 0.05}, 0.5,      1e-10, false}},
+    {{0, 0},                                 {ls_typical_strength,    {0.75, 2.0}, {1e-4, 2e-3}, INFINITY, 1e-10, false}},
 };
 // clang-format on
 

@@ -2,7 +2,7 @@
    strength, skips only what a bound rules out, and then refines each dip that could be lowest. */
 #include "tune/walk.h"
 
-/* How far the walk may go beyond the penalty's range of strengths, on either side. */
+/* How far the walk may go above the penalty's range of strengths. */
 static const double MARGIN = 1e10;
 static const double LONGEST_STRIDE = 8.0;
 /* Up to this many observations a sample is small. Its roughness then falls as a standard error
@@ -26,7 +26,7 @@ typedef struct {
   ls_ray *ray;
   const ls_problem *problem;
   ls_strength_scale range;
-  double stride, resolution, patience, idle_edf;
+  double stride, resolution, patience, depth, idle_edf;
   double lasting; /* the share of a trial's optimism that weaker strengths are taken to keep */
 } walker;
 
@@ -45,6 +45,7 @@ static walker new_walker(ls_ray *ray, const ls_walk *settings) {
                   .stride = mix(settings->stride, smoothness),
                   .resolution = mix(settings->resolution, smoothness * smoothness),
                   .patience = settings->patience,
+                  .depth = settings->depth,
                   .idle_edf = mix(IDLE_EDF, smoothness * smoothness),
                   .lasting = lasts ? smoothness : 0.0};
 }
@@ -119,7 +120,7 @@ static bool is_open_below(const walker *self) {
   /* The evidence has no floor, and a custom loss may be negative. */
   const double least =
       ray->record->criterion == LS_REML ? -INFINITY : fmin(0.0, 2.0 * score.misfit);
-  return ray->trial[0]->status == LS_OK && ray->t[0] > self->range.lowest / MARGIN &&
+  return ray->trial[0]->status == LS_OK && ray->t[0] > self->range.lowest * self->depth &&
          score.edf < ls_entry_count(self->problem) - INTERPOLATING &&
          unused_edf(self) > self->idle_edf && could_win(self, 0, least) && has_patience(self) &&
          !has_lost_a_row(self);

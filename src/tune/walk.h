@@ -14,6 +14,7 @@ typedef struct {
   /* How far to go below the last trial that was near the best. With Inf the walk covers every
      strength; it is finite where weak strengths are dear, or cannot be believed. */
   double patience;
+  double depth; /* the least t, as a share of the weakest strength that matters */
   bool forecasts;
 } ls_walk;
 

@@ -66,6 +66,14 @@ test_that("repeated predictors with other responses are clusters, unless `cluste
   expect_s3_class(suppressMessages(plugin_ridge(d$x[rows, ], y)), "lambdastar")
 })
 
+test_that("classes that agree by chance within a task are not copies", {
+  withr::local_seed(1)
+  task <- rep(1:40, each = 30)
+  x <- cbind(matrix(rnorm(40 * 6), 40)[task, ], rbinom(1200, 1, 0.5))
+  fit <- fit_penalized(x, rbinom(1200, 1, 0.4), diag(40), binomial(), task = task)
+  expect_identical(unit_kind(upgrade_fit(fit)$problem), "rows")
+})
+
 test_that("designed experiments and ordinary data keep their rows", {
   fits <- list(
     nic_alpha(breaks ~ wool * tension, warpbreaks),
