@@ -1,7 +1,7 @@
 # The members that nic_blend() fits for itself, all to one problem.
 
 # With relevances to say which columns count, a smoother kernel does best.
-relevant_reach <- 2
+relevant_length_scale <- 2
 
 build_members <- function(kinds, problem) {
   members <- list()
@@ -15,7 +15,7 @@ build_members <- function(kinds, problem) {
     members$additive <- additive$fit
   }
   if ("kernel" %in% kinds) {
-    model <- model_kernel(relevant_reach)
+    model <- model_kernel(relevant_length_scale)
     model$relevance <- additive$relevance$columns
     members$kernel <- unlearn_relevance(fit_member(problem, model), additive$relevance)
     members$plain_kernel <- fit_member(problem, model_kernel())

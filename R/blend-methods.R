@@ -152,8 +152,8 @@ effect_frame <- function(name, grid, found) {
 
 # All panels share a scale, so that a small effect looks small.
 draw_effects <- function(grids, effects, overrides) {
-  reach <- lapply(effects, \(found) c(found$effect) + outer(c(found$error), c(-2, 2)))
-  ylim <- range(lapply(effects, `[[`, "effect"), reach, finite = TRUE)
+  bands <- lapply(effects, \(found) c(found$effect) + outer(c(found$error), c(-2, 2)))
+  ylim <- range(lapply(effects, `[[`, "effect"), bands, finite = TRUE)
   if (length(grids) > 1) {
     old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(grids))), mar = c(4, 4, 1, 1))
     on.exit(graphics::par(old))

@@ -7,7 +7,7 @@
 #' The columns are standardized and softly clipped as in [model_additive()], so predictions stay
 #' bounded far from the data. The kernel is Matern's with smoothness 3/2,
 #' \eqn{(1 + r) e^{-r}}{(1 + r) exp(-r)}, where \eqn{r} is the distance between two rows over
-#' `reach` times its root mean square.
+#' `length_scale` times its root mean square.
 #'
 #' The basis has a function for each centre. Up to 1,000 distinct rows, all are centres, and the
 #' fit is exact kernel ridge regression. Beyond that the centres are an even sample of the rows,
@@ -18,7 +18,7 @@
 #' [slim()] fit holds them.
 #'
 #' The penalty is a plain [penalty_ridge()], `standardize` has no effect, and `x` must be dense.
-#' @param reach The kernel's length scale, in root mean square distances between rows. Larger
+#' @param length_scale In root mean square distances between rows. Larger
 #'   values give smoother functions.
 #' @return A model, for the `model` argument of [nic_alpha()] and the other fitters. The fit's
 #'   coefficients are those of the basis.
@@ -28,10 +28,11 @@
 #' plane <- update(surface, model = NULL)
 #' nic(surface, plane)
 #' @export
-model_kernel <- function(reach = 0.8) {
+model_kernel <- function(length_scale = 0.8) {
   is_usable <- function(x) x >= 0.01 & x <= 100
-  reach <- check_numbers(reach, "reach", "one number from 0.01 to 100", is_usable, 1)
-  new_part(c("kernel", "expanded"), "model", reach = unname(reach))
+  wanted <- "one number from 0.01 to 100"
+  length_scale <- check_numbers(length_scale, "length_scale", wanted, is_usable, 1)
+  new_part(c("kernel", "expanded"), "model", length_scale = unname(length_scale))
 }
 
 #' @export
@@ -55,7 +56,7 @@ learn_basis.lambdastar_kernel <- function(model, inputs, problem) {
   clipped <- native_additive(inputs, model$shapes, waves = FALSE)
   relevance <- model[["relevance"]][model$inputs$source] %||% rep(1, ncol(inputs))
   mean_square <- 2 * sum(relevance * native_columns(clipped, problem$weights)$spread^2)
-  model$scales <- sqrt(relevance / mean_square) / model$reach
+  model$scales <- sqrt(relevance / mean_square) / model$length_scale
   at <- spaced_rows(clipped, centre_count(nrow(inputs)))
   model$centres <- clipped[at, , drop = FALSE] * rep(model$scales, each = length(at))
   model$names <- sprintf("kernel.%d", seq_along(at))

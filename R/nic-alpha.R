@@ -32,9 +32,9 @@
 #' So `"stable"` minimises the left-out negative log likelihood plus three terms, which all fade
 #' beside it as the sample grows:
 #'
-#' * \eqn{\mathrm{edf}^2 / (2 (n - \mathrm{edf}))}{edf^2 / (2 (n - edf))}, in the form of Hurvich and
-#'   Tsai's (1989) correction to AIC. A lasso takes \eqn{\mathrm{edf}^2 / (3n)}{edf^2 / (3 n)}. In
-#'   Cox's model \eqn{n} counts events.
+#' * \eqn{\mathrm{edf}^2 / (2 (n - \mathrm{edf}))}{edf^2 / (2 (n - edf))}, in the form of
+#'   Hurvich and Tsai's (1989) correction to AIC. A lasso takes
+#'   \eqn{\mathrm{edf}^2 / (3n)}{edf^2 / (3 n)}. In Cox's model \eqn{n} counts events.
 #' * For classes, counts and survival, the loss of two more trials or events that have nothing to
 #'   do with the predictors. This is Laplace's rule of succession, and it keeps the fit to separated
 #'   classes finite.

@@ -51,23 +51,27 @@ plugin_ridge <- function(x, y, family = gaussian(), ..., stein = TRUE,
   fit_by_rule(rule, read_problem(environment(), match.call(), parent.frame()))
 }
 
-# The closed form and the calibrated fit are two trials for the rule to choose between.
 choose_plugin <- function(rule, problem) {
   plugin <- with_pilot(rule, closed_form(problem$penalty, problem, rule))
-  found <- is.numeric(plugin)
-  fits <- list(
-    if (found && rule$calibrate != "always") run_fit(problem, rule, "none", plugin),
-    if (found && rule$calibrate == "always") run_fit(problem, rule, "multiple", plugin),
-    if (!found || rule$calibrate == "auto") run_fit(problem, rule, "each")
-  )
-  at <- which(lengths(fits) > 0)
-  if (length(at) > 1) at <- at[[choose_between(fits[[1]], fits[[3]])]]
-  if (at == 3 && rule$calibrate == "auto") {
-    objection <- if (found) plugin_objection(fits[[1]], fits[[3]]) else conditionMessage(plugin)
-    inform(objection, " The strength was set by leave-one-out instead.")
+  if (!is.numeric(plugin)) {
+    if (rule$calibrate == "auto") note_calibration(conditionMessage(plugin))
+    return(label_plugin(run_fit(problem, rule, "each"), rule, TRUE, NULL))
   }
-  label_plugin(fits[[at]], rule, at > 1, if (found) plugin)
+  if (rule$calibrate == "always") {
+    return(label_plugin(run_fit(problem, rule, "multiple", plugin), rule, TRUE, plugin))
+  }
+  # The closed form and the calibrated fit are two trials for the rule to choose between.
+  fits <- list(run_fit(problem, rule, "none", plugin))
+  at <- 1
+  if (rule$calibrate == "auto") {
+    fits[[2]] <- run_fit(problem, rule, "each")
+    at <- choose_between(fits[[1]], fits[[2]])
+  }
+  if (at == 2) note_calibration(plugin_objection(fits[[1]], fits[[2]]))
+  label_plugin(fits[[at]], rule, at == 2, plugin)
 }
+
+note_calibration <- function(cause) inform(cause, " The strength was set by leave-one-out instead.")
 
 choose_between <- function(closed, calibrated) {
   trials <- cbind(attr(closed, "record")$trial, attr(calibrated, "record")$trial)

@@ -4,10 +4,10 @@
 \alias{model_kernel}
 \title{Interactions of every order}
 \usage{
-model_kernel(reach = 0.8)
+model_kernel(length_scale = 0.8)
 }
 \arguments{
-\item{reach}{The kernel's length scale, in root mean square distances between rows. Larger
+\item{length_scale}{In root mean square distances between rows. Larger
 values give smoother functions.}
 }
 \value{
@@ -23,7 +23,7 @@ is the usual ridge on a fixed basis, so it works with every criterion and fitter
 The columns are standardized and softly clipped as in \code{\link[=model_additive]{model_additive()}}, so predictions stay
 bounded far from the data. The kernel is Matern's with smoothness 3/2,
 \eqn{(1 + r) e^{-r}}{(1 + r) exp(-r)}, where \eqn{r} is the distance between two rows over
-\code{reach} times its root mean square.
+\code{length_scale} times its root mean square.
 
 The basis has a function for each centre. Up to 1,000 distinct rows, all are centres, and the
 fit is exact kernel ridge regression. Beyond that the centres are an even sample of the rows,

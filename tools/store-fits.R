@@ -10,3 +10,8 @@ stored <- lapply(fits, \(fit) list(fit = fit, slim = slim(fit), answers = stored
 file <- sprintf("tests/testthat/fixtures/fits-%d.rds", fits[[1]]$format_version)
 dir.create(dirname(file), showWarnings = FALSE)
 saveRDS(stored, file, compress = "xz")
+
+later <- lapply(suppressMessages(lapply(later_fit_calls, eval, globalenv())), function(fit) {
+  list(fit = fit, slim = slim(fit), answers = later_fit_answers(fit))
+})
+saveRDS(later, sub("fits-", "later-", file), compress = "xz")

@@ -19,31 +19,31 @@ enum {
   NETWORK = 1U << 5,
   CURVED = 1U << 6,
   OWN_LOSS = 1U << 7,
-  LEVELS = 1U << 30, /* it holds a factor as codes, whose levels are shrunk alike */
+  LEVELS = 1U << 8, /* it holds a factor as codes, whose levels are shrunk alike */
   /* The loss and the units. */
-  SQUARED = 1U << 8,
-  CONVEX = 1U << 9,
-  COX = 1U << 10,
-  BLOCKS = 1U << 11, /* a unit has several entries of eta */
-  MANY_ROWS = 1U << 12,
-  SUMMED = 1U << 27, /* the rows are in parts, so H must be held as it is summed */
+  SQUARED = 1U << 9,
+  CONVEX = 1U << 10,
+  COX = 1U << 11,
+  BLOCKS = 1U << 12, /* a unit has several entries of eta */
+  MANY_ROWS = 1U << 13,
+  SUMMED = 1U << 14, /* the rows are in parts, so H must be held as it is summed */
   /* Some penalty. */
-  SEVERAL = 1U << 13,
-  CORNERS = 1U << 14,
-  COUPLED = 1U << 15, /* its Hessian is not a constant diagonal */
-  NOT_QUADRATIC = 1U << 16,
-  NOT_CONVEX = 1U << 17,
-  SHARES_ROWS = 1U << 18,
-  SELECTS = 1U << 24, /* it has corners at zero, and not only bounds */
-  GROUPED = 1U << 25,
-  RELAXED = 1U << 26,
+  SEVERAL = 1U << 15,
+  CORNERS = 1U << 16,
+  COUPLED = 1U << 17, /* its Hessian is not a constant diagonal */
+  NOT_QUADRATIC = 1U << 18,
+  NOT_CONVEX = 1U << 19,
+  SHARES_ROWS = 1U << 20,
+  SELECTS = 1U << 21, /* it has corners at zero, and not only bounds */
+  GROUPED = 1U << 22,
+  RELAXED = 1U << 23,
   /* The request. */
-  BFGS = 1U << 19,
-  IDLE = 1U << 20,
-  APPROXIMATE = 1U << 21, /* the exact minimum of a criterion is not asked for */
-  BIAS = 1U << 22,
+  BFGS = 1U << 24,
+  IDLE = 1U << 25,
+  APPROXIMATE = 1U << 26, /* the exact minimum of a criterion is not asked for */
+  BIAS = 1U << 27,
   /* The multinomial loss, with several outputs. */
-  CLASSES = 1U << 23,
+  CLASSES = 1U << 28,
   /* Any of these keeps H from being J' W J plus a diagonal, with single rows to leave out. */
   NO_ROW_FORM = COX | BLOCKS | COUPLED,
   /* A lasso that needs no factor to leave a row out. */

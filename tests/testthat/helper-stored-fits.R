@@ -32,6 +32,22 @@ stored_fit_calls <- alist(
   debiased = debias(glm(am ~ wt, binomial, mtcars), "firth")
 )
 
+# Kinds that format 1 did not have.
+later_fit_calls <- alist(
+  blend = nic_blend(mpg ~ wt + hp + factor(cyl), mtcars),
+  linear_blend = nic_blend(am ~ wt + hp, mtcars, binomial(), members = c("ridge", "lasso")),
+  additive = nic_alpha(mpg ~ wt + hp, mtcars, model = model_additive()),
+  kernel = nic_alpha(mpg ~ wt + hp, mtcars, model = model_kernel()),
+  curves = nic_alpha(mpg ~ splines::ns(hp, 3) + wt, mtcars),
+  copies = nic_alpha(mpg ~ wt + hp + qsec + disp, mtcars[c(1:32, 1:32), ]),
+  ordinal = nic_alpha(ordered(gear) ~ wt + hp, mtcars, "ordinal"),
+  negbin = nic_alpha(hp ~ wt + qsec, mtcars, "negbin"),
+  bounded = nic_alpha(mpg ~ wt + hp + drat, mtcars, penalty = penalty_lasso(), upper = 0),
+  relaxed = nic_alpha(mpg ~ wt + hp + drat, mtcars, penalty = penalty_lasso(relax = TRUE))
+)
+
+later_fit_answers <- function(fit) predict(fit, datasets::mtcars[c(3, 9, 31), ], type = "response")
+
 # With the strength taken as known and the rows as independent.
 covariance_at_strength <- function(fit) {
   fit <- upgrade_fit(fit)

@@ -90,7 +90,7 @@ test_that("what a basis cannot do is refused", {
   refuses(model = model_additive(), penalty = penalty_lasso())
   refuses(model = model_additive(), penalty = penalty_ridge(target = 1))
   refuses(model = model_kernel(), penalty = penalty_ridge(factor = c(a = 0)))
-  expect_error(model_kernel(0), "`reach`", class = "lambdastar_bad_input")
+  expect_error(model_kernel(0), "`length_scale`", class = "lambdastar_bad_input")
   fit <- nic_alpha(curved_formula, rows, model = model_kernel())
   expect_error(predict(fit, type = "terms"), class = "lambdastar_unsupported")
 })

@@ -1,8 +1,9 @@
 test_that("a stored fit of each kind and format version answers as it did", {
   skip_if_not_installed("Matrix")
   files <- Sys.glob(test_path("fixtures", "fits-*.rds"))
-  expect_gte(length(files), format_version - 1)
+  expect_length(files, format_version)
   for (stored in lapply(files, readRDS)) {
+    expect_named(stored, names(stored_fit_calls))
     for (kind in names(stored)) {
       fit <- stored[[kind]]$fit
       expect_equal(stored_fit_answers(fit), stored[[kind]]$answers, tolerance = 1e-6, label = kind)
@@ -13,6 +14,16 @@ test_that("a stored fit of each kind and format version answers as it did", {
         tolerance = 1e-6, label = kind
       )
     }
+  }
+})
+
+test_that("stored blends and the other later kinds answer as they did, whole and slim", {
+  files <- Sys.glob(test_path("fixtures", "later-*.rds"))
+  expect_length(files, format_version - 1)
+  for (stored in unlist(lapply(files, readRDS), recursive = FALSE)) {
+    expect_equal(later_fit_answers(stored$fit), stored$answers, tolerance = 1e-6)
+    expect_equal(later_fit_answers(stored$slim), stored$answers, tolerance = 1e-6)
+    expect_output(print(stored$fit), "left-out")
   }
 })
 
