@@ -32,14 +32,14 @@
 #' fits noise, and can predict far worse than one ridge.
 #'
 #' So with \eqn{k} strengths, `choice = "stable"` adds a hyperprior for each. One that has moved
-#' \eqn{d} in log `lambda` from the common strength costs
-#' \eqn{1 / (2 / d^2 + 1 / (1 + \log k))}{1 / (2 / d^2 + 1 / (1 + log(k)))} in log likelihood. That is
-#' a standard normal prior for a short move, and never more than the cost of picking one parameter
-#' among \eqn{k}, so a clear gain can still take a strength to 0 or `Inf`. Where the common
-#' strength finds no signal, a moderate one is the centre. `"min"`, and with it `"reml"`, has no
-#' hyperprior, and can overfit badly with few rows for each strength.
+#' \eqn{d} in log `lambda` from the common strength costs \eqn{1 / (2 / d^2 + 1 / (1 + \log
+#' k))}{1 / (2 / d^2 + 1 / (1 + log(k)))} in log likelihood. That is a standard normal prior for
+#' a short move, and never more than the cost of picking one parameter among \eqn{k}, so a clear
+#' gain can still take a strength to 0 or `Inf`. Where the common strength finds no signal, a
+#' moderate one is the centre. `"min"`, and with it `"reml"`, has no hyperprior, and can overfit
+#' badly with few rows for each strength.
 #'
-#' The criterion at the fit is flattered by the tuning. The loss that `print()` shows allows for that.
+#' The criterion at the fit is flattered by the tuning. The printed loss allows for that.
 #'
 #' A list cannot hold [penalty_lasso()] or [penalty_tasks()].
 #' @examples

@@ -30,8 +30,9 @@ note_repeats <- function(problem) {
 has_counts <- function(problem) {
   w <- problem$weights
   y <- problem[["y"]]
-  max(w) > 1 && all(w == round(w)) && is.null(problem[["trials"]]) && length(y) > 0 &&
-    all(y == round(y)) && max(with_values(1, y)) <= length(w) / 2
+  is_whole <- \(values) length(values) > 0 && all(values == round(values))
+  all(max(w) > 1, is.null(problem[["trials"]])) && is_whole(w) && is_whole(y) &&
+    max(with_values(1, y)) <= length(w) / 2
 }
 
 # The codes, split further by the rows of these values.

@@ -42,14 +42,14 @@ differ in how much they matter. With few rows for each, the criterion's own mini
 fits noise, and can predict far worse than one ridge.
 
 So with \eqn{k} strengths, \code{choice = "stable"} adds a hyperprior for each. One that has moved
-\eqn{d} in log \code{lambda} from the common strength costs
-\eqn{1 / (2 / d^2 + 1 / (1 + \log k))}{1 / (2 / d^2 + 1 / (1 + log(k)))} in log likelihood. That is
-a standard normal prior for a short move, and never more than the cost of picking one parameter
-among \eqn{k}, so a clear gain can still take a strength to 0 or \code{Inf}. Where the common
-strength finds no signal, a moderate one is the centre. \code{"min"}, and with it \code{"reml"}, has no
-hyperprior, and can overfit badly with few rows for each strength.
+\eqn{d} in log \code{lambda} from the common strength costs \eqn{1 / (2 / d^2 + 1 / (1 + \log
+k))}{1 / (2 / d^2 + 1 / (1 + log(k)))} in log likelihood. That is a standard normal prior for
+a short move, and never more than the cost of picking one parameter among \eqn{k}, so a clear
+gain can still take a strength to 0 or \code{Inf}. Where the common strength finds no signal, a
+moderate one is the centre. \code{"min"}, and with it \code{"reml"}, has no hyperprior, and can overfit
+badly with few rows for each strength.
 
-The criterion at the fit is flattered by the tuning. The loss that \code{print()} shows allows for that.
+The criterion at the fit is flattered by the tuning. The printed loss allows for that.
 
 A list cannot hold \code{\link[=penalty_lasso]{penalty_lasso()}} or \code{\link[=penalty_tasks]{penalty_tasks()}}.
 }

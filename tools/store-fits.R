@@ -3,7 +3,9 @@
 # From the package's root, with the package installed: Rscript tools/store-fits.R
 
 library(lambdastar)
-source("tests/testthat/helper-stored-fits.R")
+helpers <- new.env(parent = asNamespace("lambdastar"))
+sys.source("tests/testthat/helper-stored-fits.R", helpers)
+invisible(list2env(as.list(helpers), globalenv()))
 
 fits <- suppressMessages(lapply(stored_fit_calls, eval, globalenv()))
 stored <- lapply(fits, \(fit) list(fit = fit, slim = slim(fit), answers = stored_fit_answers(fit)))

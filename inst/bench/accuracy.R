@@ -36,16 +36,18 @@ test_losses <- function(data) {
 }
 
 run_suite <- function(problems, draws) {
-  losses <- do.call(rbind, lapply(names(problems), function(name) {
+  do.call(rbind, lapply(names(problems), function(name) {
     seeds <- first_seed - 1 + seq_len(draws)
     data.frame(set = name, t(sapply(seeds, \(seed) test_losses(problems[[name]](seed)))))
   }))
-  do.call(rbind, lapply(names(fitters), summarize_losses, losses = na.omit(losses)))
 }
 
 describe_setup("glmnet")
 options(width = 120)
-print(digits = 4, rbind(
+suites <- list(
   panel = run_suite(real_problems(), 10), small = run_suite(real_problems(small = TRUE), 20),
   simulated = run_suite(simulated_problems(), 40)
-))
+)
+print(digits = 4, do.call(rbind, lapply(suites, function(losses) {
+  do.call(rbind, lapply(names(fitters), summarize_losses, losses = na.omit(losses)))
+})))

@@ -35,8 +35,11 @@ criterion_on_grid <- function(fit, lambda) {
 
 # What the stable choice minimises there.
 cost_on_grid <- function(fit, lambda) {
-  native_profile(problem_spec(upgrade_fit(fit)$problem), t(c(Inf, lambda)), "loo", "stable")$path[-1, 5]
+  spec <- problem_spec(upgrade_fit(fit)$problem)
+  native_profile(spec, t(c(Inf, lambda)), "loo", "stable")$path[-1, 5]
 }
 
 # The form in which C holds the fit's Hessian.
-hessian_form <- function(fit) native_fit(problem_spec(upgrade_fit(fit)$problem), "none", fit$strengths)$form
+hessian_form <- function(fit) {
+  native_fit(problem_spec(upgrade_fit(fit)$problem), "none", fit$strengths)$form
+}

@@ -171,6 +171,10 @@ judge_fits <- function(problem, fit, reordered) {
   if (!is_well_chosen(problem, fit)) {
     return("badly chosen")
   }
+  judge_order(problem, fit, reordered)
+}
+
+judge_order <- function(problem, fit, reordered) {
   used <- (problem$weights %||% rep(1, nrow(problem$x)))[problem$rows] > 0
   before <- as.matrix(fitted(fit))[problem$rows, , drop = FALSE][used, ]
   after <- as.matrix(fitted(reordered))[used, ]

@@ -11,7 +11,8 @@ penalized_least_squares <- function(x, y, s, w = rep(1, nrow(x))) {
 
 # The criterion of a fit's own problem at other strengths.
 criterion_at <- function(fit, lambda) {
-  native_fit(problem_spec(upgrade_fit(fit)$problem), "none", lambda, names(fit$criterion))$trial[["value"]]
+  spec <- problem_spec(upgrade_fit(fit)$problem)
+  native_fit(spec, "none", lambda, names(fit$criterion))$trial[["value"]]
 }
 
 # No strength can be moved alone, a little or from its end, to do better.
