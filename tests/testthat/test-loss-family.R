@@ -56,7 +56,8 @@ test_that("a family that C does not know gives the same answers through R", {
     fit <- nic_alpha(data$x, data$y, disguised, choice = "min")
     reference <- nic_alpha(data$x, data$y, case$family, choice = "min")
     expect_null(upgrade_fit(fit)$problem$loss$native)
-    expect_equal(2 * fit$lambda, reference$lambda, tolerance = 1e-4)
+    # Only a family that is known to count has pseudo-observations to break its ties.
+    expect_equal(2 * fit$lambda, reference$lambda, tolerance = 1e-3)
     expect_equal(coef(fit), coef(reference), tolerance = 1e-5)
     expect_equal(
       2 * oracle_lambda(x = data$x, y = data$y, family = disguised),
