@@ -185,8 +185,8 @@ bool ls_follow_forecasts(ls_ray *ray) {
       t = cheapest_strength(&self, range);
       settled = settled && gains_little(&self, ray, t);
     }
-    /* The first strength was a guess, so it does not stand untested, unless Inf beats it. */
-    if (settled && (round > 0 || t > range.highest)) return true;
+    /* The first strength was a guess, so it does not stand untested. */
+    if (settled && round > 0) return true;
     if (t == self.trial->strength) return false;
     try_as_foreseen(&self, ray, t);
   }

@@ -42,7 +42,7 @@ enum {
   IDLE = 1U << 25,
   APPROXIMATE = 1U << 26, /* the exact minimum of a criterion is not asked for */
   BIAS = 1U << 27,
-  /* The multinomial loss, with several outputs. */
+  /* The multinomial loss, whose several outputs are its classes' contrasts. */
   CLASSES = 1U << 28,
   /* Any of these keeps H from being J' W J plus a diagonal, with single rows to leave out. */
   NO_ROW_FORM = COX | BLOCKS | COUPLED,
@@ -100,8 +100,9 @@ static unsigned find_facts(const ls_problem *problem, ls_request request) {
   const ls_loss *loss = problem->loss;
   return fact(x->design.at, DENSE) | fact(ls_one_output(problem->predictor)->sparse, SPARSE) |
          fact(!problem->summed && x->m > side_by_rows(x), WIDE) |
-         fact(is_large(problem, request), LARGE) | fact(loss->classes > 2, CLASSES) |
-         fact(x->tasks, TASKS) | fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
+         fact(is_large(problem, request), LARGE) |
+         fact(x->outputs > 1 && x->outputs == loss->classes - 1, CLASSES) | fact(x->tasks, TASKS) |
+         fact(x->hessian_times, NETWORK) | fact(x->add_curvature, CURVED) |
          fact(x->is_loss, OWN_LOSS) | fact(loss->quadratic, SQUARED) |
          fact(loss->convex && x->outputs == 1, CONVEX) | fact(loss->cox, COX) |
          fact(x->outputs > 1 || problem->units.largest > 1, BLOCKS) |
