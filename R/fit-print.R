@@ -16,7 +16,7 @@
 #'   the penalty has moved it from there. An unpenalized fit must exist.
 #' @param digits Significant digits to show.
 #' @param most The most coefficients to print. A lasso prints only those that it kept. All are in
-#'   `coef(summary(fit))`.
+#'   `coef(summary(fit))`, with their degrees of freedom.
 #' @param ... Not used.
 #' @return `summary()` gives a list with the table of `coefficients`, `lambda`,
 #'   `criterion`, `edf` and `dispersion`. Intervals are `NA` beyond
@@ -79,16 +79,15 @@ interval_notes <- c(
   sandwich = "Errors and intervals are the sandwich's, and ignore the shrinkage."
 )
 
-# Without the columns that are all NA.
+# Without the columns that are all NA, or the df, which would make most tables wrap.
 print_coefficients <- function(table, digits) {
-  table <- table[, colSums(!is.na(table)) > 0 | colnames(table) == "Estimate", drop = FALSE]
+  known <- colnames(table)[colSums(!is.na(table)) > 0]
+  table <- table[, setdiff(c("Estimate", known), "df"), drop = FALSE]
   shown <- array("", dim(table), dimnames(table))
   for (name in colnames(table)) {
-    shown[, name] <- switch(name,
-      df = format(round(table[, name], 1)),
-      "Pr(>|t|)" = format.pval(table[, name], 2),
-      format(table[, name], digits = digits)
-    )
+    values <- table[, name]
+    is_p <- name == "Pr(>|t|)"
+    shown[, name] <- if (is_p) format.pval(values, 2) else format(values, digits = digits)
   }
   print(shown, quote = FALSE, right = TRUE)
 }

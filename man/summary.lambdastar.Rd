@@ -26,7 +26,7 @@ the penalty has moved it from there. An unpenalized fit must exist.}
 \item{digits}{Significant digits to show.}
 
 \item{most}{The most coefficients to print. A lasso prints only those that it kept. All are in
-\code{coef(summary(fit))}.}
+\code{coef(summary(fit))}, with their degrees of freedom.}
 }
 \value{
 \code{summary()} gives a list with the table of \code{coefficients}, \code{lambda},

@@ -182,3 +182,20 @@ test_that("bad arguments are named", {
   expect_bad_input(confint(fit, level = 95), "`level`")
   expect_equal(dim(confint(fit, integer())), c(0, 2))
 })
+
+test_that("a table with its counts as weights has the intervals of its observations", {
+  table <- as.data.frame(Titanic)
+  formula <- Survived ~ Class + Sex + Age
+  counted <- fit_penalized(formula, table, 5, binomial(), weights = Freq)
+  listed <- fit_penalized(formula, table[rep(1:32, table$Freq), ], 5, binomial())
+  expect_equal(confint(counted), confint(listed), tolerance = 1e-4)
+  expect_equal(vcov(counted, "sandwich"), vcov(listed, "sandwich"), tolerance = 1e-6)
+})
+
+test_that("copies of the rows do not narrow the intervals", {
+  data <- simulate_glm(40, 5)
+  twice <- rep(1:40, 2)
+  copied <- fit_penalized(data$x[twice, ], data$y[twice], 1)
+  once <- fit_penalized(data$x, data$y, 1)
+  expect_equal(confint(copied), confint(once), tolerance = 0.05)
+})
