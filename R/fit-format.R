@@ -15,7 +15,7 @@
 #' | `tuning_loss` | what `loo_loss` is flattered by, for having tuned several strengths on it |
 #' | `eta`, `loo_eta`, `hat` | each row's linear predictor, left-out one and leverage |
 #' | `theta`, `strengths` | the parameters and strengths for the scaled columns |
-#' | `root`, `hessian` | the Hessian's Cholesky factor if it was formed, and whether it is exact |
+#' | `hessian` | whether the Hessian was exact, or from BFGS |
 #' | `call`, `na.action` | as for [lm()] |
 #' | `problem` | the data and the model, below |
 #'

@@ -4,9 +4,7 @@ new_fit <- function(problem, spec, result, criterion) {
   result <- shape_result(problem$loss, result, problem)
   loo_eta <- result$loo_eta
   if (anyNA(loo_eta)) loo_eta[is.na(loo_eta)] <- NA
-  # BFGS only estimates H, and an infinite strength has a finite stand-in there.
   hessian <- if (result$form == "bfgs") "bfgs" else "exact"
-  is_exact <- hessian == "exact" && all(is.finite(result$lambda))
   fit <- list(
     coefficients = model_coefficients(problem$model, result$theta),
     lambda = show_strengths(problem$penalty, result$lambda, spec),
@@ -14,7 +12,7 @@ new_fit <- function(problem, spec, result, criterion) {
     path = path_frame(result$path, spec), loss = result$loss,
     loo_loss = result$loo_loss, tuning_loss = result$tuning_loss,
     trace = result$trace, eta = result$eta,
-    loo_eta = loo_eta, hat = result$hat, theta = result$theta, root = if (is_exact) result$root,
+    loo_eta = loo_eta, hat = result$hat, theta = result$theta,
     strengths = result$lambda, problem = problem, na.action = problem$na.action,
     hessian = hessian, format_version = format_version
   )

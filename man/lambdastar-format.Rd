@@ -19,7 +19,7 @@ format 2. A fit in an earlier format is converted each time that a method reads 
    \code{tuning_loss} \tab what \code{loo_loss} is flattered by, for having tuned several strengths on it \cr
    \code{eta}, \code{loo_eta}, \code{hat} \tab each row's linear predictor, left-out one and leverage \cr
    \code{theta}, \code{strengths} \tab the parameters and strengths for the scaled columns \cr
-   \code{root}, \code{hessian} \tab the Hessian's Cholesky factor if it was formed, and whether it is exact \cr
+   \code{hessian} \tab whether the Hessian was exact, or from BFGS \cr
    \code{call}, \code{na.action} \tab as for \code{\link[=lm]{lm()}} \cr
    \code{problem} \tab the data and the model, below \cr
 }

@@ -32,18 +32,6 @@ static SEXP describe_path(const ls_session *session, const ls_trial *last, const
   return ls_r_matrix(ls_rows(path, (ls_span){row, most - row}));
 }
 
-/* R with H^-1 = R R', if the fit has it to hand and it is no larger than the data. */
-static SEXP describe_root(const ls_session *session, ls_curvature *curvature) {
-  ls_matrix root = {0};
-  if (session->rotation) {
-    if (curvature->root == NULL) root = ls_rotation_root(session->rotation, curvature);
-  } else if (curvature->root && curvature->root->factor.rows == session->m &&
-             session->m <= curvature->problem->predictor->n) {
-    root = ls_root_matrix(curvature->root);
-  }
-  return root.at ? ls_r_matrix(root) : R_NilValue;
-}
-
 static void describe_fit(const ls_session *session, const ls_record *record, SEXP out) {
   const ls_engine *engine = record->engine;
   const ls_trial *trial = record->last;
@@ -61,7 +49,6 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
   ls_set(out, "loo_loss", Rf_ScalarReal(engine->leave_out->loss));
   ls_set(out, "trace", Rf_ScalarReal(engine->leave_out->trace));
   ls_set(out, "rank", Rf_ScalarInteger(engine->curvature->rank));
-  ls_set(out, "root", describe_root(session, engine->curvature));
   ls_set(out, "form", Rf_mkString(engine->curvature->name));
   ls_set(out, "eta", ls_r_doubles(engine->point.eta, size));
   ls_set(out, "loo_eta", ls_r_doubles(engine->leave_out->eta, size));
@@ -69,10 +56,10 @@ static void describe_fit(const ls_session *session, const ls_record *record, SEX
 }
 
 SEXP ls_entry_fit(SEXP spec, SEXP job) {
-  static const char *names[] = {"status", "reason", "path",    "theta",    "lambda",
-                                "trial",  "rule",   "loss",    "loo_loss", "tuning_loss",
-                                "trace",  "rank",   "eta",     "loo_eta",  "hat",
-                                "root",   "form",   "variant", "relax",    ""};
+  static const char *names[] = {"status", "reason",  "path",  "theta",    "lambda",
+                                "trial",  "rule",    "loss",  "loo_loss", "tuning_loss",
+                                "trace",  "rank",    "eta",   "loo_eta",  "hat",
+                                "form",   "variant", "relax", ""};
   const ls_session session = ls_open_session(spec, job);
   ls_record record = open_record(&session, job);
   const ls_scope scope = (ls_scope)ls_field_int(job, "scope");

@@ -252,25 +252,6 @@ void ls_rotation_solve(const ls_rotation *self, ls_curvature *curvature, const d
   ls_scratch_release(mark);
 }
 
-ls_matrix ls_rotation_root(const ls_rotation *self, ls_curvature *diagonal) {
-  if (!is_plain(self) || hides_directions(self->groups)) return (ls_matrix){0};
-  const ls_matrix v = self->groups->v;
-  const ls_matrix root = ls_new_matrix(self->p, rotated_size(self));
-  double *variances = ls_doubles((size_t)root.cols);
-  double *axis = ls_zeros((size_t)root.cols);
-  double *on_x = self->scaled + self->a.rows;
-  ls_fill(variances, 1.0, (size_t)root.cols);
-  diagonal->solve(diagonal, variances);
-  for (int j = 0; j < root.cols; j++) {
-    axis[j] = sqrt(variances[j]);
-    ls_fill(on_x, 0.0, (size_t)v.rows);
-    if (j >= self->a.cols) ls_axpy(axis[j], ls_column(v, j - self->a.cols), on_x, v.rows);
-    unscale(self, axis, ls_column(root, j));
-    axis[j] = 0.0;
-  }
-  return root;
-}
-
 /* The rotated penalty is centred on zero, so the target joins the offset. */
 static void absorb_target(ls_problem *problem, const double *target) {
   if (ls_max_abs(target, (size_t)problem->predictor->m) == 0.0) return;

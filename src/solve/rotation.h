@@ -25,10 +25,6 @@ bool ls_rotation_is_unbounded(const ls_rotation *self, const double *lambda);
 void ls_rotation_expand(const ls_rotation *self, const double *rotated, double *theta);
 void ls_rotation_reduce(const ls_rotation *self, const double *theta, double *rotated);
 
-/* Given a diagonal H for the rotated problem, R with H^-1 = R R' in the original
-   coordinates. It has no entries if the rotation hides directions. */
-ls_matrix ls_rotation_root(const ls_rotation *self, ls_curvature *diagonal);
-
 /* v = H^-1 v in the original coordinates, given the rotated problem's H. */
 void ls_rotation_solve(const ls_rotation *self, ls_curvature *curvature, const double *lambda,
                        double *v);
