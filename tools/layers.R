@@ -19,7 +19,8 @@ is_allowed <- function(header, file) {
   is_standard || isTRUE(match(dirname(header), layers) <= match(dirname(file), layers))
 }
 
-breaches <- unlist(lapply(list.files("src", "[.][ch]$", recursive = TRUE), function(file) {
+sources <- setdiff(list.files("src", "[.][ch]$", recursive = TRUE), "init.c")
+breaches <- unlist(lapply(sources, function(file) {
   includes <- grep("^#include", readLines(file.path("src", file)), value = TRUE)
   headers <- sub("^#include .([^\">]*).*", "\\1", includes)
   sprintf("src/%s may not include %s", file, headers[!vapply(headers, is_allowed, NA, file)])

@@ -7,9 +7,9 @@ lint_c() {
   local flags="-std=c99 -Isrc -DR_NO_REMAP -DSTRICT_R_HEADERS -DUSE_FC_LEN_T"
   flags+=" -isystem $(Rscript -e 'cat(R.home("include"))')"
   Rscript tools/layers.R
-  clang-format --dry-run --Werror src/*/*.[ch]
-  $(R CMD config CC) $flags -fsyntax-only -Wall -Wextra -pedantic -Werror src/*/*.c
-  clang-tidy --quiet src/*/*.c -- $flags 2> >(grep -v 'warnings\? generated' >&2)
+  clang-format --dry-run --Werror src/*.c src/*/*.[ch]
+  $(R CMD config CC) $flags -fsyntax-only -Wall -Wextra -pedantic -Werror src/*.c src/*/*.c
+  clang-tidy --quiet src/*.c src/*/*.c -- $flags 2> >(grep -v 'warnings\? generated' >&2)
 }
 
 lint_r() {

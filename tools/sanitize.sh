@@ -9,12 +9,12 @@ trap 'rm -rf "$scratch"' EXIT
 copy=$scratch/lambdastar
 mkdir -p "$copy" "$scratch/library"
 cp -r DESCRIPTION NAMESPACE R inst src "$copy"
-rm -f "$copy"/src/*/*.o "$copy"/src/*.so
+rm -f "$copy"/src/*/*.o "$copy"/src/*.o "$copy"/src/*.so
 cp tools/sanitize/runtime.c "$copy/src/r"
 cp tools/sanitize/call.R "$copy/R"
 # Small test problems then take the paths by which long jobs are halved.
 sed -i "s/LONGEST_CALL = 1e9/LONGEST_CALL = 2e5/" "$copy/src/linalg/blas.c"
-sed -i 's/{NULL, NULL, 0},/ENTRY(scratch), &/' "$copy/src/r/init.c"
+sed -i 's/{NULL, NULL, 0},/ENTRY(scratch), &/' "$copy/src/init.c"
 echo 'SEXP ls_entry_scratch(SEXP mark, SEXP unused);' >>"$copy/src/r/entry.h"
 
 export R_MAKEVARS_USER=$scratch/Makevars

@@ -41,7 +41,8 @@ ls_solution ls_conjugate_gradients(ls_system system, const double *b, double *x,
   const size_t size = (size_t)system.m * (size_t)system.lanes;
   const void *mark = ls_scratch_mark();
   double *residual = ls_clone(b, size), *direction = ls_zeros(size), *work = ls_doubles(size);
-  double ones[LS_LANES], step[LS_LANES], old_rho[LS_LANES] = {0.0}, rho[LS_LANES], dot[LS_LANES];
+  double ones[LS_LANES], rho[LS_LANES], dot[LS_LANES];
+  double step[LS_LANES] = {0.0}, old_rho[LS_LANES] = {0.0};
   ls_fill(ones, 1.0, LS_LANES);
   if (ls_max_abs(x, size) > 0.0) {
     system.multiply(&system, x, work);
