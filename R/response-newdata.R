@@ -22,7 +22,7 @@ observed_rows <- function(fit, newdata, given) {
   if (length(known) == 0) skip_part() %||% refuse_no_new_rows()
   rows <- take_rows(rows, known)
   coded <- coded_response(problem, rows$y, rows$weights)
-  if (NCOL(coded$y) != NCOL(problem$y)) {
+  if (NCOL(coded$y) != NCOL(problem$y %||% coded$y)) {
     bad_input("y", "has ", counted(NCOL(coded$y), "column"), ", unlike the fitted response.")
   }
   rows[c("y", "weights", "trials")] <- list(coded$y, coded$weights, if (NCOL(y) > 1) coded$trials)
