@@ -62,15 +62,13 @@ debias <- function(object, method = c("subtract", "penalty", "firth"), moments =
 }
 
 # Other packages rebuild a fit's rows from these arguments of its `call`, as
-# expand.model.frame() does. So a debiased fit has those of its source, and getCall() drops them.
+# expand.model.frame() does. So a debiased fit has those of its source, and update() drops them.
 frame_arguments <- function(call) {
   as.list(call)[names(call) %in% c("data", "subset", "na.action")]
 }
 
-#' @export
-getCall.lambdastar <- function(x, ...) {
-  if (!is.null(x$problem[["source_call"]])) x$call[names(frame_arguments(x$call))] <- NULL
-  x$call
+borrowed_arguments <- function(fit) {
+  if (!is.null(fit$problem[["source_call"]])) names(frame_arguments(fit$call))
 }
 
 debias_labels <- c(

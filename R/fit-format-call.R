@@ -36,6 +36,7 @@ function_name <- function(f) {
 update.lambdastar <- function(object, formula., ..., evaluate = TRUE) {
   if (is_slim(object)) refuse_slim("object")
   call <- NextMethod(evaluate = FALSE)
+  call[setdiff(borrowed_arguments(object), ...names())] <- NULL
   caller <- parent.frame()
   # A new formula finds what the old one kept, and anything else where it was written.
   if (!missing(formula.)) {
